@@ -1,0 +1,1 @@
+"""From text to scores: encoders, the set transformer, corpora, training and measures."""

@@ -1,0 +1,1 @@
+"""Training models and fitting their thresholds, and the studies built on training."""

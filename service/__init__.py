@@ -1,0 +1,1 @@
+"""The service: engine, stores, HTTP, client, eRisk protocol and command line."""

@@ -1,0 +1,30 @@
+"""The entry point: gathers the commands, and turns expected errors into one clear line."""
+
+import logging
+import sys
+
+import typer
+
+from earlyrisk.model.errors import EarlyRiskError
+
+app = typer.Typer(
+    help="Early risk detection from a stream of posts. A screening aid, never a diagnosis.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich tracebacks can show local variables, and those hold posts.
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _log_to_stderr() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("earlyrisk").setLevel(logging.INFO)
+
+
+def main() -> None:
+    try:
+        app()
+    except (EarlyRiskError, OSError) as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Two thin stores under one contract. Neither holds any rule of detection."""
