@@ -15,6 +15,8 @@ _TWO_DIGIT_DASHES = re.compile(r"\d\d-\d\d-\d\d(?!\d)")
 _NAMED_MONTH = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 # dateutil reads GMT+2 as POSIX does, two hours behind. People and JavaScript mean ahead.
 _BEFORE_OFFSET = re.compile(r"(GMT|UTC) ?(?=[-+]\d)| \(.*\)$")
+# Python would read "10.30" as a fraction of a second, and a bare offset as a time of day.
+_MISLEADING = re.compile(r"\d[ T]\d\d?[.,]\d+$|^\d{4}-\d\d-\d\d[-+]")
 _QUOTABLE = re.compile(r"[-+\d/.,: TZ]{1,40}")  # Anything else might be part of a post.
 _LONGEST = 80
 _SPELLING = "write it as 2024-03-01 10:00:00, or as seconds since 1970"
@@ -57,7 +59,7 @@ class _UnclearError(ValueError):
 
 
 def _parse(text: str, day_first: bool | None) -> datetime:
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or _MISLEADING.search(text):
         raise ValueError
     if _COMPACT.fullmatch(text):
         return _parse_loosely(text)
@@ -120,6 +122,6 @@ def _parse_loosely(text: str) -> datetime:
 
 
 def _zone(name: str | None, offset: int | None) -> int:
-    if name and offset is None:
+    if name and offset is None and name not in ("UTC", "GMT", "Z", "z"):
         raise _UnclearError("names its time zone; give an offset instead, such as -05:00")
     return offset or 0

@@ -1,0 +1,116 @@
+"""The rows of a CSV or TSV file, with whichever separator its header uses."""
+
+import csv
+import re
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from earlyrisk.model.corpus.columns import find_columns
+from earlyrisk.model.corpus.histories import UnrecognisedError, blaming
+from earlyrisk.model.corpus.sources import Place, Source
+from earlyrisk.model.errors import InputError
+
+Row = tuple[Place, dict[str, list[int]], list[object] | list[str]]  # Where, columns, cells.
+
+_SEPARATORS = "\t,;|"
+_HEADER_WITHIN = 30  # Lines; a title or notes may come first.
+_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
+_QUOTING = 'put text that holds separators or line breaks in quotation marks, and write " as ""'
+
+csv.field_size_limit(2**31 - 1)
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    separator: str
+    names: list[str]
+    quoted: bool
+    spaced: bool  # Typed as "user, text".
+
+
+def delimited_rows(source: Source) -> Generator[Row]:
+    header = _find_header(source)
+    columns, width = find_columns(tuple(header.names)), len(header.names)
+    needed = max(map(max, columns.values())) + 1
+    split = _split_literally if _has_stray_quotes(source, header) else _split
+    with source.text() as stream:
+        for line, cells in split(islice(stream, header.line, None), source, header):
+            place = Place(source.name, line)
+            if len(cells) != width:
+                if not "".join(cells).strip():
+                    continue
+                if len(cells) < needed or "".join(cells[width:]).strip():
+                    raise InputError(
+                        f"{place}: the row has {len(cells)} cells and the header {width}; "
+                        f"give every row all its separators, {_QUOTING}."
+                    )
+            cells = [cell.strip() for cell in cells[:width]]
+            if any(cells) and cells != header.names:  # Joined files repeat their header.
+                yield place, columns, cells
+
+
+def _find_header(source: Source) -> _Header:
+    with source.text() as stream:
+        lines = list(islice(stream, _HEADER_WITHIN))
+    for number, line in enumerate(lines, 1):
+        for separator in _SEPARATORS:
+            spaced = separator != "\t" and f"{separator} " in line
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=spaced))
+            names = [cell.strip() for cell in cells]
+            while names and not names[-1]:
+                names.pop()
+            with blaming(Place(source.name, number)):
+                if find_columns(tuple(names)):
+                    return _Header(number, separator, names, '"' in line, spaced)
+    raise UnrecognisedError(
+        f"{source.name}, line 1: no header names the columns; save the table as UTF-8, "
+        "with a first row that has `user` and `text` (or, for labels, `user` and `label`)."
+    )
+
+
+def _has_stray_quotes(source: Source, header: _Header) -> bool:
+    """Whether this is a TSV file of one row a line whose quotation marks are only text.
+
+    Read as CSV, a post that opens with a quotation mark would swallow the rows below it.
+    """
+    if header.separator != "\t":
+        return False
+    stray = False
+    with source.text() as stream:
+        for line in islice(stream, header.line, None):
+            cells = line.rstrip("\n").split("\t")
+            if len(cells) < len(header.names) and line.strip():
+                return False
+            if "".join(cells[len(header.names) :]).strip():
+                return False
+            stray = stray or any('"' in cell and not _QUOTED.fullmatch(cell) for cell in cells)
+    return stray
+
+
+def _split(
+    lines: Iterable[str], source: Source, header: _Header
+) -> Iterator[tuple[int, list[str]]]:
+    rows = csv.reader(
+        lines, delimiter=header.separator, skipinitialspace=header.spaced, strict=True
+    )
+    start = header.line + 1
+    try:
+        for cells in rows:
+            yield start, cells
+            start = header.line + rows.line_num + 1
+    except csv.Error:
+        place = Place(source.name, start)
+        raise InputError(f"{place}: a quotation mark is not closed properly; {_QUOTING}.") from None
+
+
+def _split_literally(
+    lines: Iterable[str], _: Source, header: _Header
+) -> Iterator[tuple[int, list[str]]]:
+    def unquoted(cell: str) -> str:
+        by_a_program = _QUOTED.fullmatch(cell) and (header.quoted or '""' in cell)
+        return cell[1:-1].replace('""', '"') if by_a_program else cell
+
+    for number, line in enumerate(lines, header.line + 1):
+        yield number, [unquoted(cell) for cell in line.rstrip("\n").split("\t")]
