@@ -72,7 +72,7 @@ def measure_alerts(first_alerts: ArrayLike, labels: ArrayLike) -> AlertMeasures:
 
 def _sigmoid(x: NDArray[np.float64]) -> NDArray[np.float64]:
     """No overflow: a delay is at least 1, so `x` is never below -49."""
-    return np.reciprocal(1 + np.exp(-x), dtype=np.float64)
+    return np.asarray(1 / (1 + np.exp(-x)))
 
 
 def _ratio(part: int, whole: int) -> float | None:

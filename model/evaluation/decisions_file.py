@@ -62,6 +62,7 @@ def read_runs(paths: Iterable[str | Path]) -> dict[str, Run]:
         runs, title = read_decisions(path), stem if uses[stem] == 1 else str(path)
         for detector, run in runs.items():
             name = f"{title}:{detector}" if len(runs) > 1 and detector else title
+            name = "".join(letter if letter.isprintable() else "?" for letter in name)
             while name in named:
                 name += "+"
             named[name] = run

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from earlyrisk.model.errors import EarlyRiskError
+from earlyrisk.service.cli.evaluate import evaluate
 
 app = typer.Typer(
     help="Early risk detection from a stream of posts. A screening aid, never a diagnosis.",
@@ -14,6 +15,7 @@ app = typer.Typer(
     # Rich tracebacks can show local variables, and those hold posts.
     pretty_exceptions_enable=False,
 )
+app.command()(evaluate)
 
 
 @app.callback()
