@@ -17,9 +17,9 @@ SPELLINGS = {
     "label": "label labels class groundtruth truth gold risk",
 }
 LONGEST_USER = 256
-_LABELS = {
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "neg", "negative", "control"), 0),
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "pos", "positive"), 1),
+_LABEL_WORDS = {
+    **dict.fromkeys(("false", "no", "neg", "negative", "control"), 0),
+    **dict.fromkeys(("true", "yes", "pos", "positive"), 1),
 }
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")
 
@@ -27,7 +27,7 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")
 @lru_cache(maxsize=256)
 def find_columns(header: tuple[str, ...]) -> dict[str, list[int]]:
     """Where each field may be found, best first. Empty if this is no header of posts or labels."""
-    names = [re.sub(r"\(.*\)|[\W_]", "", name.lower()) for name in header]
+    names = [re.sub(r"\([^()]*\)|[\W_]", "", name.lower()) for name in header]
     found = {
         field: [at for spelling in spellings.split() for at, n in enumerate(names) if n == spelling]
         for field, spellings in SPELLINGS.items()
@@ -58,8 +58,17 @@ def as_id(text: str) -> str | None:
     return _exact(text, "id") if text.strip() else None
 
 
+def label_in(text: str) -> int | None:
+    """The 0 or 1 that a cell spells, if it spells either."""
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return _LABEL_WORDS.get(text.strip().lower())
+    return int(number) if number in (0, 1) else None
+
+
 def as_label(text: str) -> int:
-    if (label := _LABELS.get(text.strip().lower())) is None:
+    if (label := label_in(text)) is None:
         raise ValueError("the label is neither 0 nor 1; write 1 for a subject at risk, else 0")
     return label
 

@@ -102,7 +102,7 @@ def _reorder(text: str, day_first: bool | None) -> str:
     if None not in (shown, day_first) and shown != day_first:
         raise _UnclearError(f"has day and month in another order than the rest; {_SPELLING}")
     day, month = (first, second) if shown or day_first else (second, first)
-    time = f"{text[: match.start()]} {text[match.end() :]}".strip(", T")
+    time = f"{text[: match.start()]} {text[match.end() :]}".lstrip(", T")
     century = "" if len(year) == 4 else "20" if year < "69" else "19"
     return f"{century}{year}-{month:0>2}-{day:0>2} {time}".strip()
 
@@ -122,6 +122,6 @@ def _parse_loosely(text: str) -> datetime:
 
 
 def _zone(name: str | None, offset: int | None) -> int:
-    if name and offset is None and name not in ("UTC", "GMT", "Z", "z"):
+    if name and offset is None:
         raise _UnclearError("names its time zone; give an offset instead, such as -05:00")
     return offset or 0

@@ -35,6 +35,7 @@ def delimited_rows(source: Source) -> Generator[Row]:
     columns, width = find_columns(tuple(header.names)), len(header.names)
     needed = max(map(max, columns.values())) + 1
     split = _split_literally if _has_stray_quotes(source, header) else _split
+    last = None
     with source.text() as stream:
         for line, cells in split(islice(stream, header.line, None), source, header):
             place = Place(source.name, line)
@@ -48,7 +49,14 @@ def delimited_rows(source: Source) -> Generator[Row]:
                     )
             cells = [cell.strip() for cell in cells[:width]]
             if any(cells) and cells != header.names:  # Joined files repeat their header.
-                yield place, columns, cells
+                yield (last := (place, columns, cells))
+    if last and _is_total(last[1], last[2]):
+        raise InputError(f"{last[0]}: the last row looks like a spreadsheet's total; remove it.")
+
+
+def _is_total(columns: dict[str, list[int]], cells: list[str]) -> bool:
+    user = cells[columns["user"][0]].lower().rstrip(":")
+    return user in ("total", "totals", "sum") and not any(cells[n] for n in columns.get("text", ()))
 
 
 def _find_header(source: Source) -> _Header:

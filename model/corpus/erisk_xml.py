@@ -15,6 +15,8 @@ from earlyrisk.model.corpus.types import Post
 from earlyrisk.model.errors import InputError
 
 _FIELDS = frozenset({"TITLE", "DATE", "TEXT"})
+_STRUCTURE = _FIELDS | {"WRITING", "INDIVIDUAL"}
+_UNKNOWN = "?"  # Marks a writing with an element that might hold its text under another name.
 _BLOCK = 4096  # Small, so that a skim stops soon after the ID.
 
 
@@ -48,7 +50,7 @@ def read_xml(source: Source, *, skim: bool = False) -> Contents:
 class _Reader:
     def __init__(self, file: str) -> None:
         self.file, self.lines_skipped, self.root, self.user = file, 0, "", ""
-        self.contents = Contents()
+        self.contents, self.in_individual = Contents(), False
         self.writings: list[tuple[Place, dict[str, str]]] = []
         self.writing: dict[str, str] | None = None
         self.field = ""  # The element whose text is being gathered.
@@ -75,19 +77,30 @@ class _Reader:
         self.root = self.root or tag
         if self.field:  # Markup within a post: its text counts.
             return
-        if tag == "WRITING" and self.writing is None:
-            self.writing, self.date_place = {}, self.here()
-        elif tag == "ID" and self.writing is None and not self.user:
-            self.field = tag
-        elif tag in _FIELDS and self.writing is not None and tag not in self.writing:
-            self.field = tag
-            if tag == "DATE":
-                self.date_place = self.here()
-        elif (tag in _FIELDS or tag == "WRITING") and (self.user or self.root == "INDIVIDUAL"):
-            raise self.fault(f"{tag} is out of place", "give each post one WRITING of its own")
-        elif tag == "ID" and self.writing is None and self.root == "INDIVIDUAL":
-            raise self.fault("there is a second ID", "give each subject their own INDIVIDUAL")
         self.pieces.clear()
+        if self.writing is not None:
+            if tag in _FIELDS and tag not in self.writing:
+                self.field = tag
+                self.date_place = self.here() if tag == "DATE" else self.date_place
+            elif tag in _STRUCTURE:
+                raise self.misplaced(tag)
+            elif tag != "INFO":
+                self.writing[_UNKNOWN] = ""
+        elif not self.in_individual:
+            if tag == "WRITING":
+                raise self.misplaced(tag)
+            self.in_individual = tag == "INDIVIDUAL"
+        elif tag == "WRITING":
+            self.writing = {}
+        elif tag == "ID" and not self.user:
+            self.field = tag
+        elif tag in _STRUCTURE or tag == "ID":
+            raise self.misplaced(tag)
+
+    def misplaced(self, tag: str) -> InputError:
+        return self.fault(
+            f"{tag} is out of place", "give each subject one INDIVIDUAL and each post one WRITING"
+        )
 
     def end(self, tag: str) -> None:
         tag = tag.upper()
@@ -99,8 +112,8 @@ class _Reader:
                 else:
                     self.writing[tag] = text
         elif tag == "WRITING" and self.writing is not None:
-            if "TEXT" not in self.writing and "TITLE" not in self.writing:
-                raise self.fault("the WRITING has no TITLE or TEXT", "add one, even if empty")
+            if _UNKNOWN in self.writing and "TEXT" not in self.writing:
+                raise self.fault("the WRITING has no TEXT", "name the element that holds it TEXT")
             self.writings.append((self.date_place, self.writing))
             self.writing = None
         elif tag == "INDIVIDUAL":
@@ -108,7 +121,7 @@ class _Reader:
                 raise self.fault("the INDIVIDUAL has no ID", "add one with the subject's name")
             with blaming(self.place):
                 self.contents.history(as_user(self.user)).posts.extend(_posts(self.writings))
-            self.user, self.writings = "", []
+            self.user, self.writings, self.in_individual = "", [], False
 
 
 def _posts(writings: list[tuple[Place, dict[str, str]]]) -> list[Post]:

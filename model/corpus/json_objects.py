@@ -9,8 +9,12 @@ from earlyrisk.model.corpus.histories import UnrecognisedError
 from earlyrisk.model.corpus.sources import Place, Source
 from earlyrisk.model.errors import InputError
 
-# Numbers stay text, so that a long id keeps every digit. pandas writes NaN for a gap.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+# Numbers stay text, so that a long id keeps every digit. pandas writes 42.0 for 42, and NaN.
+_DECODER = json.JSONDecoder(
+    parse_int=str,
+    parse_float=lambda digits: digits.removesuffix(".0"),
+    parse_constant=lambda _: None,
+)
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")
 _BLOCK = 1 << 16
 

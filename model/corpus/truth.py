@@ -2,12 +2,11 @@
 
 import re
 
-from earlyrisk.model.corpus.columns import as_label, as_user, find_columns
+from earlyrisk.model.corpus.columns import as_label, as_user, find_columns, label_in
 from earlyrisk.model.corpus.histories import Contents, Label, blaming
 from earlyrisk.model.corpus.sources import Place, Source
 
-_LINE = re.compile(r"([^\t,;]*?[^\s,;])[\s,;]+([^\s,;]+)")
-_LONGEST_LINE = 1000
+_SEPARATORS = re.compile(r"[\t,;|]+")  # With one of these, a name may hold spaces.
 
 
 def read_truth(source: Source) -> Contents:
@@ -42,8 +41,9 @@ def _trim(line: str) -> str:
 
 
 def _cells(text: str) -> tuple[str, ...]:
-    match = _LINE.fullmatch(text) if len(text) < _LONGEST_LINE else None
-    return tuple(cell.strip('"') for cell in match.groups()) if match else ()
+    parts = _SEPARATORS.split(text) if _SEPARATORS.search(text) else text.split()
+    cells = tuple(cell for part in parts if (cell := part.strip().strip('"')))
+    return cells if len(cells) == 2 else ()
 
 
 def _is_header(text: str) -> bool:
@@ -51,4 +51,4 @@ def _is_header(text: str) -> bool:
 
 
 def _is_label(text: str) -> bool:
-    return _cells(text)[1:] in (("0",), ("1",))
+    return any(label_in(cell) is not None for cell in _cells(text)[1:])
