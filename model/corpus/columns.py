@@ -1,6 +1,7 @@
 """What tables call their columns, and what their cells may hold."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from earlyrisk.model.corpus.erisk_text import without_surrogates
@@ -47,6 +48,7 @@ def find_columns(header: tuple[str, ...]) -> dict[str, list[int]]:
 
 
 def as_user(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)  # macOS may spell an accent as a letter of its own.
     if not 1 <= len(name) <= LONGEST_USER or name in (".", "..") or name.isspace():
         raise ValueError(
             f"the user name is blank, '.', '..' or over {LONGEST_USER} characters; correct it"

@@ -112,6 +112,11 @@ def test_half_an_emoji_is_replaced_and_other_text_is_left_alone(write):
     assert texts(read_corpus(write("a.jsonl", rows))) == {"u": ["cut \ufffd", "my amp; [deleted]"]}
 
 
+def test_both_spellings_of_an_accent_name_one_user(write):
+    path = write("a.csv", "user,text\nzo\u00e9,a\nzoe\u0301,b\n")
+    assert texts(read_corpus(path)) == {"zo\u00e9": ["a", "b"]}
+
+
 def test_only_an_id_makes_equal_rows_one_post(write):
     path = write("a.csv", "user,id,text\nu,1,a\nu,1,a\nu,,b\nu,,b\nv,1,c\n")
     assert texts(read_corpus(path)) == {"u": ["a", "b", "b"], "v": ["c"]}
