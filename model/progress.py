@@ -10,9 +10,11 @@ console = Console(stderr=True)
 
 
 @contextmanager
-def progress(title: str, total: float | None, done: float = 0) -> Iterator[Callable[[int], None]]:
+def progress(title: str, total: float | None, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Show a bar with the time left, and yield the function that advances it."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
         task = bar.add_task(title, total=total, completed=done)
         yield lambda amount: bar.advance(task, amount)

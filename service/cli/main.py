@@ -7,6 +7,8 @@ import typer
 
 from earlyrisk.model.errors import EarlyRiskError
 from earlyrisk.service.cli.evaluate import evaluate
+from earlyrisk.service.cli.replay import replay
+from earlyrisk.service.cli.serve import serve
 
 app = typer.Typer(
     help="Early risk detection from a stream of posts. A screening aid, never a diagnosis.",
@@ -14,8 +16,10 @@ app = typer.Typer(
     add_completion=False,
     # Rich tracebacks can show local variables, and those hold posts.
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
-app.command()(evaluate)
+for command in (serve, replay, evaluate):
+    app.command()(command)
 
 
 @app.callback()

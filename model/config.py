@@ -1,0 +1,69 @@
+"""A model folder's `config.json`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+
+from earlyrisk.model.errors import ModelError
+
+FORMAT_VERSION = 1
+CONFIG_FILE = "config.json"
+SHIPPED = Path(__file__).parent / "shipped"
+SHIPPED_NAMES = ("depression", "gambling")
+
+
+class Architecture(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    dimension: PositiveInt
+    width: PositiveInt = 256
+    layers: PositiveInt = 4
+    heads: PositiveInt = 8
+
+
+class ModelConfig(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format_version: int = FORMAT_VERSION
+    encoder: str
+    """A hub name, or `./encoder` for one that the model's folder holds."""
+    encoder_fingerprint: str
+    architecture: Architecture
+    k: PositiveInt
+    thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]]
+    default_selection: str = "recent"
+    training: dict[str, Any] = {}
+    """How the model was made. Nothing that serves reads it."""
+
+    @model_validator(mode="after")
+    def _default_has_a_threshold(self) -> Self:
+        if self.default_selection not in self.thresholds:
+            raise ValueError("the default selection has no threshold")
+        return self
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / CONFIG_FILE
+        if not path.is_file():
+            raise ModelError(
+                f"{folder} is no model: give {' or '.join(SHIPPED_NAMES)}, "
+                f"or a folder written by `earlyrisk train`."
+            )
+        try:
+            fields = json.loads(path.read_text("utf-8-sig"))
+            version = fields["format_version"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise ModelError(f"{path} is not the config of an earlyrisk model.") from error
+        if version != FORMAT_VERSION:
+            raise ModelError(
+                f"{folder} has format version {version}, and this release reads "
+                f"{FORMAT_VERSION}. Upgrade earlyrisk."
+            )
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            field = ".".join(map(str, first["loc"]))
+            raise ModelError(f"{path}: {field}: {first['msg']}.") from error

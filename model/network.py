@@ -1,0 +1,76 @@
+"""The set transformer: a set of post vectors in, one logit out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from earlyrisk.model.config import Architecture
+from earlyrisk.model.vectors import PostSet
+
+
+class SetTransformer(nn.Module):
+    """A standard transformer encoder with no positions, then a masked mean."""
+
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, shape: Architecture, *, dropout: float = 0.0) -> None:
+        super().__init__()
+        # Encoders differ a hundredfold in scale, so vectors are standardised on the way in.
+        self.register_buffer("centre", torch.zeros(shape.dimension))
+        self.register_buffer("spread", torch.ones(shape.dimension))
+        self.project = nn.Linear(shape.dimension, shape.width)
+        self.layers = nn.ModuleList(_Layer(shape, dropout) for _ in range(shape.layers))
+        self.head = nn.Linear(shape.width, 1)
+
+    def forward(self, posts: Tensor, mask: Tensor) -> Tensor:
+        """`posts` is (sets, K, dimension); `mask` is (sets, K), true where there is a post."""
+        hidden = self.project((posts - self.centre) / self.spread)  # (sets, K, width)
+        hidden = hidden.to(next(self.layers.parameters()).dtype)
+        for layer in self.layers:
+            hidden = layer(hidden, mask)
+        # Pooling and the head stay in fp32, or scores would fall into ties.
+        with torch.autocast(posts.device.type, enabled=False):
+            mean = (hidden.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+            logits: Tensor = self.head(mean).squeeze(-1)  # (sets,)
+        return logits
+
+
+class _Layer(nn.Module):
+    """Written out because torch's own layer takes another path in eval than in training."""
+
+    def __init__(self, shape: Architecture, dropout: float) -> None:
+        super().__init__()
+        self.heads = shape.heads
+        self.query_key_value = nn.Linear(shape.width, 3 * shape.width)
+        self.mix = nn.Linear(shape.width, shape.width)
+        self.widen = nn.Linear(shape.width, 4 * shape.width)
+        self.narrow = nn.Linear(4 * shape.width, shape.width)
+        self.after_attention = nn.LayerNorm(shape.width)
+        self.after_feed_forward = nn.LayerNorm(shape.width)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
+        split = self.query_key_value(hidden).unflatten(-1, (3, self.heads, -1))
+        query, key, value = split.permute(2, 0, 3, 1, 4)  # each (sets, heads, K, width / heads)
+        attended = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None])
+        mixed = self.mix(attended.transpose(1, 2).flatten(2))  # (sets, K, width)
+        hidden = self.after_attention(hidden + self.dropout(mixed))
+        fed = self.narrow(functional.relu(self.widen(hidden)))
+        output: Tensor = self.after_feed_forward(hidden + self.dropout(fed))
+        return output
+
+
+def pad(sets: Sequence[PostSet], place: torch.device) -> tuple[Tensor, Tensor]:
+    """The network's two inputs. No set may be empty: a row of padding alone gives NaN."""
+    sizes = np.array([len(posts) for posts in sets])
+    if not sizes.all():
+        raise ValueError("An empty set has no score.")
+    mask = np.arange(sizes.max()) < sizes[:, None]
+    rows = np.array([vector for posts in sets for vector in posts])
+    padded = np.zeros((*mask.shape, rows.shape[1]), rows.dtype)
+    padded[mask] = rows
+    return torch.from_numpy(padded).to(place).float(), torch.from_numpy(mask).to(place)

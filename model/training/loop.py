@@ -1,0 +1,82 @@
+"""The optimisation loop: AdamW, a cyclical rate, and a checkpoint after every epoch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from earlyrisk.model.device import Device
+from earlyrisk.model.network import SetTransformer, pad
+from earlyrisk.model.progress import progress
+from earlyrisk.model.training.checkpoint import Checkpoint
+from earlyrisk.model.training.recipe import Recipe
+from earlyrisk.model.vectors import PostSet
+
+
+@dataclass(frozen=True)
+class Epoch:
+    sets: Sequence[PostSet]
+    labels: NDArray[np.int64]
+
+
+def optimise(
+    network: SetTransformer,
+    draw: Callable[[np.random.Generator], Epoch],
+    recipe: Recipe,
+    device: Device,
+    checkpoint: Checkpoint | None = None,
+) -> Iterator[int]:
+    """Train, yielding the number of each epoch as it ends. `draw` gives an epoch's sets.
+
+    Each epoch is seeded by its number, so a resumed run ends where an unbroken one does.
+    """
+    optimiser = torch.optim.AdamW(network.parameters(), fused=True)
+    done = checkpoint.restore(network, optimiser) if checkpoint else 0
+    with progress("Training", recipe.epochs, done) as advance:
+        for number in range(done, recipe.epochs):
+            random = np.random.default_rng([recipe.seed, number])
+            torch.manual_seed(int(random.integers(2**31)))
+            epoch = draw(random)
+            weights = balanced(epoch.labels)
+            order = random.permutation(len(epoch.sets))
+            network.train()
+            for start in range(0, len(order), recipe.batch_size):
+                batch = order[start : start + recipe.batch_size]
+                optimiser.param_groups[0]["lr"] = rate(recipe, number + start / len(order))
+                with mixed_precision(device):
+                    logits = network(*pad([epoch.sets[i] for i in batch], device.place))
+                loss = functional.binary_cross_entropy_with_logits(
+                    logits,
+                    logits.new_tensor(epoch.labels[batch]),
+                    logits.new_tensor(weights[batch]),
+                )
+                optimiser.zero_grad()
+                loss.backward()  # type: ignore[no-untyped-call]
+                optimiser.step()
+            if checkpoint:
+                checkpoint.save(network, optimiser, number + 1)
+            advance(1)
+            yield number + 1
+
+
+def rate(recipe: Recipe, epochs_done: float) -> float:
+    """Triangular: up from the lowest rate to the highest and down again, once in a cycle."""
+    height = 1 - abs(2 * (epochs_done / recipe.cycle_epochs % 1) - 1)
+    return recipe.lowest_rate + height * (recipe.highest_rate - recipe.lowest_rate)
+
+
+def balanced(labels: NDArray[np.int64]) -> NDArray[np.float64]:
+    """A weight for each example, so that both classes weigh the same."""
+    weights: NDArray[np.float64] = len(labels) / (2 * np.bincount(labels)[labels])
+    return weights
+
+
+def mixed_precision(device: Device) -> torch.autocast:
+    """Training uses bf16 where serving uses any half precision: it needs no loss scaling."""
+    on = device.precision != "fp32"
+    if device.place.type == "cuda":
+        on = on and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.place.type, torch.bfloat16, enabled=on)

@@ -1,0 +1,92 @@
+"""The labelled subjects of a corpus: checking them, splitting them and embedding them."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import StratifiedKFold
+
+from earlyrisk.model.corpus import Corpus
+from earlyrisk.model.embedding import embed
+from earlyrisk.model.encoder import Encoder
+from earlyrisk.model.errors import InputError
+from earlyrisk.model.vectors import Vectors
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """Each subject's posts that have text, oldest first, and their label."""
+
+    posts: list[list[Vectors]]
+    labels: NDArray[np.int64]
+
+    @classmethod
+    def embedded(cls, corpus: Corpus, encoder: Encoder, cache: Path | None) -> "Subjects":
+        texts = texts_of(corpus)
+        vectors = iter(embed(encoder, [text for own in texts for text in own], cache=cache))
+        labels = np.array([corpus.labels[user] for user in corpus.posts])
+        return cls([list(islice(vectors, len(own))) for own in texts], labels)
+
+
+def texts_of(corpus: Corpus) -> list[list[str]]:
+    return [[text for post in posts if (text := post.content)] for posts in corpus.posts.values()]
+
+
+def usable(corpus: Corpus, role: str) -> Corpus:
+    """The subjects who have a label and some text, in an order that no file's order affects."""
+    if not corpus.labels:
+        raise InputError(
+            f"The {role} corpus has no labels. Put a truth file in it, or give --labels."
+        )
+    users = sorted(
+        user
+        for user, posts in corpus.posts.items()
+        if user in corpus.labels and any(post.content for post in posts)
+    )
+    if left_out := len(corpus.posts.keys() | corpus.labels.keys()) - len(users):
+        log.warning("%d %s subjects have no label or no text, and are left out.", left_out, role)
+    kept = corpus.subset(users)
+    _require(kept, 1, f"the {role} corpus")
+    return kept
+
+
+def split(corpus: Corpus, parts: int, seed: int) -> list[tuple[Corpus, Corpus]]:
+    """Seeded, stratified folds of subjects: the rest, and the part held out."""
+    _require(corpus, parts, f"a split into {parts} parts")
+    users = list(corpus.posts)
+    folds = StratifiedKFold(parts, shuffle=True, random_state=seed)
+    return [
+        (corpus.subset(users[i] for i in rest), corpus.subset(users[i] for i in held))
+        for rest, held in folds.split(users, [corpus.labels[user] for user in users])
+    ]
+
+
+def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
+    """Keep a fifth of the subjects for validation, or more where a class is very small."""
+    positives = sum(corpus.labels.values())
+    return split(corpus, max(2, min(5, positives, len(corpus.labels) - positives)), seed)[0]
+
+
+def digest(*corpora: Corpus) -> str:
+    hashed = hashlib.sha256()
+    for corpus in corpora:
+        for user, texts in zip(corpus.posts, texts_of(corpus), strict=True):
+            hashed.update(repr((corpus.labels.get(user), texts)).encode())
+        hashed.update(b"|")
+    return hashed.hexdigest()[:16]
+
+
+def _require(corpus: Corpus, each: int, purpose: str) -> None:
+    positives = sum(corpus.labels.values())
+    negatives = len(corpus.labels) - positives
+    if min(positives, negatives) < each:
+        raise InputError(
+            f"There are {positives} positive and {negatives} negative subjects with text, "
+            f"and {purpose} needs at least {each} of each."
+        )

@@ -1,0 +1,52 @@
+"""`earlyrisk replay`."""
+
+import secrets
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from earlyrisk.model.errors import SettingError
+from earlyrisk.service.cli import options
+
+
+def replay(
+    corpus: options.CorpusArgument,
+    detector: options.DetectorsOption,
+    out: Annotated[Path, typer.Option(help="The decisions file to write, as JSON Lines.")],
+    url: options.UrlOption = None,
+    cohort: Annotated[
+        str | None, typer.Option(help="The server's cohort to use.", show_default="a fresh one")
+    ] = None,
+    api_key: options.ApiKeyOption = None,
+    device: options.DeviceOption = "auto",
+    precision: options.PrecisionOption = "auto",
+    cache_dir: Annotated[
+        Path | None, typer.Option(help="Cache vectors here, to make the next replay quick.")
+    ] = None,
+) -> None:
+    """Stream a corpus through detectors, round by round, and write every decision."""
+    from earlyrisk.model.corpus import read_corpus
+    from earlyrisk.model.evaluation import write_decisions
+
+    if out.exists() and corpus.exists() and out.samefile(corpus):
+        raise SettingError("--out is the corpus itself; name another file.")
+    posts = read_corpus(corpus)
+    if url:
+        from earlyrisk.service.client import Client
+        from earlyrisk.service.remote import replay_to
+
+        cohort = cohort or f"replay-{secrets.token_hex(6)}"
+        with Client(url, api_key=api_key, cohort=cohort, patience=0) as probe:
+            probe.info()  # A wrong address fails now, not after a minute of retries.
+        typer.echo(f"The server keeps these posts in cohort {cohort}.", err=True)
+        with Client(url, api_key=api_key, cohort=cohort) as client:
+            count = write_decisions(out, replay_to(client, posts, detector))
+    else:
+        from earlyrisk.model import replay as replaying
+        from earlyrisk.model.detector import load_detectors
+        from earlyrisk.model.device import Device
+
+        detectors = load_detectors(detector, device=Device.choose(device, precision))
+        count = write_decisions(out, replaying.replay(posts, detectors, cache=cache_dir))
+    typer.echo(f"Wrote {count} decisions on {len(posts.posts)} users to {out}.", err=True)

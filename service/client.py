@@ -1,0 +1,186 @@
+"""A typed client for the HTTP interface. It imports no torch."""
+
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import cache
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+import tenacity
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from earlyrisk.model.decision import Decision
+from earlyrisk.model.errors import SettingError
+from earlyrisk.service import schema
+from earlyrisk.service.errors import InvalidError, ServiceError, UnavailableError, error_for
+from earlyrisk.service.http.guard import is_loopback
+from earlyrisk.service.schema import NewPost
+
+__all__ = ["Client", "NewPost"]
+
+Reply = TypeVar("Reply")
+_PASSING = {429, 502, 503, 504}
+_adapter = cache(TypeAdapter)
+
+
+class Client:
+    """One cohort of one server.
+
+    Every post is sent with an id, so a request that fails in passing (no connection, a lost
+    reply, 429, 502, 503, 504) is safely repeated, for up to `patience` seconds. Any other
+    failure raises the `ServiceError` of its status.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        *,
+        api_key: str | None = None,
+        cohort: str = schema.DEFAULT_COHORT,
+        timeout: float = 600,
+        patience: float = 60,
+    ) -> None:
+        self.cohort, self._patience = cohort, patience
+        self._http = http_client(url, timeout)
+        if api_key:
+            self._http.headers["Authorization"] = f"Bearer {api_key}"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def post(
+        self,
+        user: str,
+        text: str,
+        *,
+        title: str | None = None,
+        date: datetime | None = None,
+        id: str | None = None,
+    ) -> list[Decision]:
+        """Judge one post: a decision for each detector."""
+        return self.send([NewPost(user=user, text=text, title=title, date=date, id=id)])
+
+    def send(self, posts: Iterable[NewPost | Mapping[str, Any]]) -> list[Decision]:
+        """Judge posts in one request. Those with no id get a random one."""
+        body = [dict(post) for post in posts]
+        for post in body:
+            if post.get("id") is None:
+                post["id"] = uuid.uuid4().hex
+        return self._ask(schema.Decisions, "POST", "posts", body=body).decisions
+
+    def round(self, items: Sequence[Any], detector: str | None = None) -> list[schema.Answer]:
+        """Judge an eRisk round as it came: the array to submit."""
+        path = f"rounds/{_segment(self.cohort)}"
+        return self._ask(list[schema.Answer], "POST", path, body=items, detector=detector)
+
+    def ranking(self, detector: str, *, alerted: bool | None = None) -> Iterator[schema.RankedUser]:
+        """Users from the highest score down. Pages are fetched as they are needed."""
+        for page in self._pages(
+            schema.RankingPage, f"rankings/{_segment(detector)}", alerted=alerted
+        ):
+            yield from page.users
+
+    def user(self, user: str) -> schema.User:
+        return self._ask(schema.User, "GET", f"users/{_segment(user)}")
+
+    def decisions(self, user: str, detector: str | None = None) -> list[Decision]:
+        """A user's decisions, oldest first."""
+        pages = self._pages(
+            schema.DecisionPage, f"users/{_segment(user)}/decisions", detector=detector
+        )
+        return [decision for page in pages for decision in page.decisions]
+
+    def attributions(self, user: str, seq: int, detector: str | None = None) -> schema.Attributions:
+        path = f"users/{_segment(user)}/decisions/{seq}/attributions"
+        return self._ask(schema.Attributions, "GET", path, detector=detector)
+
+    def alerts(self, cursor: str | None = None, *, limit: int = 100) -> schema.AlertPage:
+        """The alerts after `cursor`. Keep the page's `next` for the next call."""
+        return self._ask(schema.AlertPage, "GET", "alerts", cursor=cursor, limit=limit)
+
+    def erase_user(self, user: str) -> None:
+        self._request("DELETE", f"users/{_segment(user)}")
+
+    def erase_cohort(self) -> None:
+        self._request("DELETE", f"cohorts/{_segment(self.cohort)}")
+
+    def info(self) -> schema.Info:
+        return self._ask(schema.Info, "GET", "info")
+
+    def _pages(self, kind: type[Reply], path: str, **query: Any) -> Iterator[Reply]:
+        page: Any = None
+        while page is None or page.next:
+            page = self._ask(kind, "GET", path, cursor=page and page.next, limit=1_000, **query)
+            yield page
+
+    def _ask(self, kind: type[Reply], method: str, path: str, **options: Any) -> Reply:
+        try:
+            reply: Reply = _adapter(kind).validate_json(self._request(method, path, **options))  # type: ignore[arg-type]
+        except ValidationError:
+            raise ServiceError("The reply is not an earlyrisk server's; check the URL.") from None
+        return reply
+
+    def _request(self, method: str, path: str, body: object = None, **query: Any) -> bytes:
+        given = {name: value for name, value in query.items() if value is not None}
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(httpx.TransportError)
+            | tenacity.retry_if_result(lambda response: response.status_code in _PASSING),
+            wait=_delay,
+            stop=tenacity.stop_after_delay(self._patience),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        try:
+            response = retrying(
+                self._http.request,
+                method,
+                f"v1/{path}",
+                params={"cohort": self.cohort, **given},
+                content=None if body is None else to_json(body),
+                headers={"Content-Type": "application/json"},
+            )
+        except httpx.TransportError as error:
+            server = self._http.base_url.netloc.decode()
+            raise UnavailableError(f"{server} does not answer ({type(error).__name__}).") from error
+        if response.is_success:
+            return response.content
+        explained = response.headers.get("content-type") == "application/problem+json"
+        detail = response.json()["detail"] if explained else f"HTTP {response.status_code}."
+        raise error_for(response.status_code)(detail)
+
+
+def http_client(url: str, timeout: float) -> httpx.Client:
+    try:
+        parsed = httpx.URL(url)
+    except httpx.InvalidURL:
+        parsed = httpx.URL()
+    if parsed.scheme not in ("http", "https") or not parsed.host:
+        raise SettingError("Write the server's address as http://HOST:PORT or https://HOST.")
+    # Posts for this machine never leave it through a proxy named in the environment.
+    return httpx.Client(
+        base_url=parsed,
+        timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
+        trust_env=not is_loopback(parsed.host),
+    )
+
+
+def _segment(name: str) -> str:
+    if name in ("", ".", ".."):  # These would name another route.
+        raise InvalidError("A name cannot be empty, . or ..")
+    return quote(name, safe="")
+
+
+def _delay(state: tenacity.RetryCallState) -> float:
+    backoff = tenacity.wait_random_exponential(multiplier=0.1, max=5)(state)
+    if state.outcome and not state.outcome.failed:
+        asked = state.outcome.result().headers.get("retry-after", "")
+        return backoff + (int(asked) if asked.isdigit() else 0)
+    return backoff

@@ -1,0 +1,120 @@
+"""One user's job on its way from the store, through the detectors, to a commit."""
+
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+
+from earlyrisk.model import vectors
+from earlyrisk.model.decision import Decision
+from earlyrisk.model.detector import Detector
+from earlyrisk.model.encoder import Encoder
+from earlyrisk.model.step import State, Stream, decide
+from earlyrisk.service.engine import ranking, records, repeats
+from earlyrisk.service.engine.jobs import Job
+from earlyrisk.service.engine.records import Receipt, StoredPost, Track, Verdict
+from earlyrisk.service.schema import Alert
+from earlyrisk.service.stores.contract import Commit, Record
+
+
+class Case:
+    def __init__(self, job: Job, record: Record, boards: Mapping[bytes, Detector]) -> None:
+        self.job, self.version = job, record.version
+        self.head = records.head_of(record)
+        self.seqs, self.new = repeats.number(job, record, self.head.posts)
+        self.alerts: list[Alert] = []
+        self.verdicts: dict[int, list[Verdict]] = {seq: [] for seq in self.new}
+        self._boards = boards
+        self._starts = {board: self._start(board) for board in boards} if self.new else {}
+        self._held: dict[str, bytes] = {}
+        self._written: dict[str, bytes] = {}
+
+    def wanted(self) -> list[str]:
+        """The fields to `load`: the decisions on repeats, and the vectors of each set."""
+        fields = {records.verdicts_field(seq) for seq in self.seqs.values() if seq not in self.new}
+        for board, (state, earlier) in self._starts.items():
+            encoder = self._boards[board].model.encoder.fingerprint
+            fields.update(records.vectors_field(encoder, seq) for seq in (*state.kept, *earlier))
+            fields.update(map(records.post_field, earlier))
+        return list(fields)
+
+    def load(self, record: Record) -> None:
+        self._held = record.fields
+
+    def unembedded(self, encoder: Encoder) -> Iterator[tuple[int, str]]:
+        """The new posts, and any earlier ones in a rebuilt set that this encoder has not seen."""
+        for seq, post in self.new.items():
+            yield seq, post.content
+        for board, (_, earlier) in self._starts.items():
+            if self._boards[board].model.encoder.fingerprint == encoder.fingerprint:
+                for seq in earlier:
+                    if records.vectors_field(encoder.fingerprint, seq) not in self._held:
+                        stored = records.decode_post(self._held[records.post_field(seq)])
+                        yield seq, stored.post().content
+
+    def embedded(self, encoder: Encoder, seq: int, windows: vectors.Vectors) -> None:
+        field = records.vectors_field(encoder.fingerprint, seq)
+        self._held[field] = self._written[field] = vectors.to_bytes(windows)
+
+    def stream(self, board: bytes) -> Stream:
+        state, earlier = self._starts[board]
+        encoder = self._boards[board].model.encoder
+        found = {
+            seq: vectors.pooled(vectors.from_bytes(data, encoder.dimension))
+            for seq in (*state.kept, *earlier, *self.new)
+            if (data := self._held[records.vectors_field(encoder.fingerprint, seq)])
+        }
+        return Stream(state, range(min(self.new), max(self.new) + 1), found, earlier)
+
+    def judged(self, board: bytes, states: Sequence[State]) -> None:
+        detector, user = self._boards[board], self.job.key.user
+        track = self.head.tracks.get(detector.name)
+        alert = track.alert if track else None
+        for (seq, post), state in zip(self.new.items(), states, strict=True):
+            self.verdicts[seq].append(
+                Verdict.of(decide(detector, state, user, seq, post.id), state)
+            )
+            if state.alert_seq == seq:
+                now = datetime.now(UTC)
+                alert = Alert(
+                    secrets.token_hex(12), user, detector.name, seq, post.id, state.score, now
+                )
+                self.alerts.append(alert)
+        self.head.tracks[detector.name] = Track(board, max(self.new), states[-1], alert)
+
+    def commit(self) -> Commit:
+        self.head.posts = max(self.new)
+        fields, now = self._written | {records.HEAD: records.encode(self.head)}, datetime.now(UTC)
+        for seq, post in self.new.items():
+            stored = StoredPost(post.text, post.title, post.date, post.id, now)
+            fields[records.post_field(seq)] = records.encode(stored)
+            fields[records.verdicts_field(seq)] = records.encode(self.verdicts[seq])
+            if post.id is not None:
+                receipt = Receipt(seq, records.digest(post))
+                fields[records.receipt_field(post.id)] = records.encode(receipt)
+        index = [ranking.entry_of(self.job.key.user, track) for track in self.head.tracks.values()]
+        feed = [records.feed_entry(alert) for alert in self.alerts]
+        return Commit(self.job.key, self.version, fields, index, feed)
+
+    def decisions(self) -> dict[int, list[Decision]]:
+        """For each item of the job."""
+        return {
+            item: [
+                verdict.decision(self.job.key.user, seq)
+                for verdict in self.verdicts.get(seq)
+                or records.decode_verdicts(self._held[records.verdicts_field(seq)])
+            ]
+            for item, seq in self.seqs.items()
+        }
+
+    def _start(self, board: bytes) -> tuple[State, Sequence[int]]:
+        """The state to go on from, and the earlier posts to rebuild its set from, if it is stale.
+
+        It is stale under a new detector, model or selection. The alert is kept in every case.
+        """
+        detector, posts = self._boards[board], self.head.posts
+        track = self.head.tracks.get(detector.name)
+        if track and (track.board, track.seq) == (board, posts):
+            return track.state, ()
+        old = track.state if track else State()
+        latest = range(1, posts + 1)[-2 * detector.model.config.k :]
+        return State(alert_seq=old.alert_seq), sorted({*old.kept, *latest})

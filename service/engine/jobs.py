@@ -1,0 +1,67 @@
+"""A request's posts, cut into jobs: one for each user, which commits whole or not at all."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+
+from earlyrisk.model.corpus import Post
+from earlyrisk.model.decision import Decision
+from earlyrisk.service.stores.contract import UserKey
+
+
+class Request:
+    """Work that is waited for: posts to judge, or a `task` that needs the models."""
+
+    def __init__(
+        self,
+        cohort: str = "",
+        posts: Sequence[tuple[str, Post]] = (),
+        *,
+        task: Callable[[], Any] | None = None,
+    ) -> None:
+        by_user: dict[str, dict[int, Post]] = defaultdict(dict)
+        for item, (user, post) in enumerate(posts):
+            by_user[user][item] = post
+        self.jobs = [Job(self, UserKey(cohort, user), own) for user, own in by_user.items()]
+        self.task = task
+        self.posts = max(1, len(posts))
+        self.size = sum(job.size for job in self.jobs)
+        self.arrived = perf_counter()
+        self.decisions: list[Sequence[Decision]] = [()] * len(posts)
+        self.error: BaseException | None = None
+        self.unfinished = len(self.jobs)
+        self.future: Future[Any] = Future()
+        self.future.set_running_or_notify_cancel()  # So that no waiter can cancel it.
+
+    def resolve(self) -> None:
+        self.jobs = []  # Frees the posts at once, with no cycle left for the collector.
+        if self.error:
+            self.future.set_exception(self.error)
+        else:
+            self.future.set_result([each for decisions in self.decisions for each in decisions])
+
+
+@dataclass(eq=False)
+class Job:
+    request: Request
+    key: UserKey
+    posts: dict[int, Post]
+    """By their position in the request."""
+    size: int = field(init=False)
+    taken: bool = False
+    settled: bool = False
+
+    def __post_init__(self) -> None:
+        self.size = sum(len(post.content.encode()) for post in self.posts.values())
+
+    def answer(self, decisions: dict[int, list[Decision]]) -> None:
+        for item, made in decisions.items():
+            self.request.decisions[item] = made
+        self.settled = True
+
+    def fail(self, error: BaseException) -> None:
+        self.request.error = self.request.error or error
+        self.settled = True

@@ -1,0 +1,92 @@
+"""A batch of jobs: load the users' state, embed once, step, commit, answer."""
+
+from collections.abc import Sequence
+
+from earlyrisk.model.detector import Detector, encoders_of
+from earlyrisk.model.step import step
+from earlyrisk.model.vectors import Vectors
+from earlyrisk.service.engine import ranking, records, repeats
+from earlyrisk.service.engine.case import Case
+from earlyrisk.service.engine.jobs import Job
+from earlyrisk.service.errors import ServiceError, UnavailableError
+from earlyrisk.service.metrics import Metrics
+from earlyrisk.service.stores.contract import Store
+
+_ATTEMPTS = 100
+
+
+class Judge:
+    def __init__(self, detectors: Sequence[Detector], store: Store, metrics: Metrics) -> None:
+        self._boards = {ranking.board_of(detector): detector for detector in detectors}
+        self._encoders = encoders_of(detectors)
+        self._store, self._metrics = store, metrics
+
+    def __call__(self, jobs: Sequence[Job]) -> None:
+        """Settle every job. One whose user was written by another in the meantime goes again."""
+        known: dict[str, dict[str, Vectors]] = {encoder: {} for encoder in self._encoders}
+        for _ in range(_ATTEMPTS):
+            with self._metrics.stage("load"):
+                cases = self._load(jobs)
+            if cases:
+                with self._metrics.stage("embed"):
+                    self._embed(cases, known)
+                with self._metrics.stage("score"):
+                    self._score(cases)
+                with self._metrics.stage("commit"):
+                    self._commit(cases)
+            if not (jobs := [job for job in jobs if not job.settled]):
+                return
+            self._metrics.conflicts.inc(len(jobs))
+        raise UnavailableError("Other servers keep writing to this user; try again.")
+
+    def _load(self, jobs: Sequence[Job]) -> list[Case]:
+        """The cases that have new posts. Pure repeats are answered here."""
+        heads = self._store.read(
+            [(job.key, [records.HEAD, *repeats.receipt_fields(job.posts.values())]) for job in jobs]
+        )
+        cases = []
+        for job, record in zip(jobs, heads, strict=True):
+            try:
+                cases.append(Case(job, record, self._boards))
+            except ServiceError as error:
+                job.fail(error)
+        loaded = self._store.read([(case.job.key, case.wanted()) for case in cases])
+        unjudged = []
+        for case, record in zip(cases, loaded, strict=True):
+            if record.version == case.version:
+                case.load(record)
+                if case.new:
+                    unjudged.append(case)
+                else:
+                    self._answer(case)
+        return unjudged
+
+    def _embed(self, cases: Sequence[Case], known: dict[str, dict[str, Vectors]]) -> None:
+        for fingerprint, encoder in self._encoders.items():
+            wanted = [(case, seq, text) for case in cases for seq, text in case.unembedded(encoder)]
+            texts = [text for _, _, text in wanted if text not in known[fingerprint]]
+            known[fingerprint].update(zip(texts, encoder.encode(texts), strict=True))
+            for case, seq, text in wanted:
+                case.embedded(encoder, seq, known[fingerprint][text])
+
+    def _score(self, cases: Sequence[Case]) -> None:
+        for board, detector in self._boards.items():
+            histories = step(detector, [case.stream(board) for case in cases])
+            for case, states in zip(cases, histories, strict=True):
+                case.judged(board, states)
+
+    def _commit(self, cases: Sequence[Case]) -> None:
+        applied = self._store.commit([case.commit() for case in cases])
+        for case, done in zip(cases, applied, strict=True):
+            if done:
+                self._answer(case)
+
+    def _answer(self, case: Case) -> None:
+        case.job.answer(case.decisions())
+        self._metrics.posts.inc(len(case.new))
+        self._metrics.repeats.inc(len(case.seqs) - len(case.new))
+        for alert in case.alerts:
+            self._metrics.alerts.labels(alert.detector).inc()
+        for verdicts in case.verdicts.values():
+            for verdict in verdicts:
+                self._metrics.scores.labels(verdict.detector).observe(verdict.score)

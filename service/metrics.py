@@ -1,0 +1,56 @@
+"""Prometheus metrics. No label holds a user, a cohort or a path."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import perf_counter
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
+_SCORES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"earlyrisk_{name}", meaning, labels, registry=registry)
+
+        def gauge(name: str, meaning: str, *labels: str) -> Gauge:
+            return Gauge(f"earlyrisk_{name}", meaning, labels, registry=registry)
+
+        def histogram(
+            name: str, meaning: str, buckets: tuple[float, ...], *labels: str
+        ) -> Histogram:
+            return Histogram(
+                f"earlyrisk_{name}", meaning, labels, registry=registry, buckets=buckets
+            )
+
+        self.requests = counter("requests", "Requests answered.", "method", "route", "status")
+        self.request_seconds = histogram("request_seconds", "Time to answer.", _SECONDS, "route")
+        self.stage_seconds = histogram("stage_seconds", "Time in each stage.", _SECONDS, "stage")
+        self.batch_posts = histogram("batch_posts", "Posts in a batch.", (1, 4, 16, 64, 256, 1024))
+        self.queue_posts = gauge("queue_posts", "Posts accepted and not yet answered.")
+        self.queue_bytes = gauge("queue_bytes", "Their text, in bytes.")
+        self.posts = counter("posts", "New posts committed.")
+        self.repeats = counter("repeated_posts", "Posts answered from the store, by their id.")
+        self.conflicts = counter("commit_conflicts", "Commits that lost a race, and were redone.")
+        self.alerts = counter("alerts", "Alerts raised.", "detector")
+        self.scores = histogram("score", "Scores of new posts.", _SCORES, "detector")
+        self.model_info = gauge(
+            "model_info", "The detectors served.", "detector", "model", "encoder", "selection"
+        )
+        self._timed = 0.0
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        """Time one of the worker's stages, less those of other batches that ran in its pauses."""
+        start, timed_before = perf_counter(), self._timed
+        try:
+            yield
+        finally:
+            own = perf_counter() - start - (self._timed - timed_before)
+            self._timed += own
+            self.stage_seconds.labels(name).observe(own)

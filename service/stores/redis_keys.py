@@ -1,0 +1,43 @@
+"""Where things are in Redis. All that one commit touches shares a bucket's hash tag."""
+
+import zlib
+from itertools import count
+
+from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
+
+from earlyrisk.service.stores.contract import UserKey
+
+STORE_KEY = "earlyrisk:store"
+BUCKETS = 32
+
+
+class Keys:
+    def __init__(self, buckets: int) -> None:
+        # A bucket's tag is the first number to fall in its share of the slots, so that a
+        # cluster's nodes get equal numbers of buckets.
+        tags: dict[int, int] = {}
+        for tag in count():
+            tags.setdefault(key_slot(b"%d" % tag) * buckets // REDIS_CLUSTER_HASH_SLOTS, tag)
+            if len(tags) == buckets:
+                break
+        self._prefixes = [f"earlyrisk:{{{tags[bucket]}}}" for bucket in range(buckets)]
+
+    def record(self, key: UserKey) -> str:
+        return f"{self._prefix(key)}:{key.cohort}:user:{key.user}"
+
+    def of_user(self, key: UserKey) -> list[str]:
+        """The KEYS of both scripts."""
+        prefix = self._prefix(key)
+        shared = [f"{prefix}:{key.cohort}:{part}" for part in ("users", "index", "feed")]
+        return [self.record(key), *shared, f"{prefix}:feed-end", f"{prefix}:tokens"]
+
+    def of_cohort(self, cohort: str, part: str) -> list[str]:
+        """A cohort's `users`, `index` or `feed` in every bucket."""
+        return [f"{prefix}:{cohort}:{part}" for prefix in self._prefixes]
+
+    def feed_ends(self) -> list[str]:
+        """Counters that outlive every cohort, so that no feed position is used twice."""
+        return [f"{prefix}:feed-end" for prefix in self._prefixes]
+
+    def _prefix(self, key: UserKey) -> str:
+        return self._prefixes[zlib.crc32(key.user.encode()) % len(self._prefixes)]
