@@ -4,7 +4,16 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from earlyrisk.model.errors import ModelError
 
@@ -12,6 +21,7 @@ FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
 SHIPPED = Path(__file__).parent / "shipped"
 SHIPPED_NAMES = ("depression", "gambling")
+SHIPPED_ENCODER = "earlyrisk-MiniLM-L6"
 
 
 class Architecture(BaseModel):
@@ -21,6 +31,8 @@ class Architecture(BaseModel):
     width: PositiveInt = 256
     layers: PositiveInt = 4
     heads: PositiveInt = 8
+    gate_width: NonNegativeInt = 0
+    """Of the network that scores each post alone. With none, pooling is the paper's mean."""
 
 
 class ModelConfig(BaseModel):
@@ -28,11 +40,13 @@ class ModelConfig(BaseModel):
 
     format_version: int = FORMAT_VERSION
     encoder: str
-    """A hub name, or `./encoder` for one that the model's folder holds."""
+    """A hub name, the shipped encoder's name, or `./encoder` for one that the folder holds."""
     encoder_fingerprint: str
     architecture: Architecture
     k: PositiveInt
     thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]]
+    rises: dict[str, NonNegativeFloat] = {}
+    """For a selection, how fast its threshold rises in a long history; see `Threshold`."""
     default_selection: str = "recent"
     training: dict[str, Any] = {}
     """How the model was made. Nothing that serves reads it."""

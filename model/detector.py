@@ -9,7 +9,7 @@ from earlyrisk.model.encoder import Encoder
 from earlyrisk.model.errors import SettingError
 from earlyrisk.model.model import Model
 from earlyrisk.model.policy import Policy, Threshold
-from earlyrisk.model.selection import SELECTIONS, Selection
+from earlyrisk.model.selection import Selection, selections_for
 from earlyrisk.model.spec import Spec, refuse_duplicates
 
 
@@ -22,13 +22,19 @@ class Detector:
 
     @classmethod
     def from_spec(cls, spec: Spec, model: Model) -> "Detector":
-        selection = spec.selection or model.config.default_selection
-        if selection not in SELECTIONS:
-            raise SettingError(f"Unknown selection {selection!r}; use {', '.join(SELECTIONS)}.")
-        level = model.config.thresholds.get(selection) if spec.threshold is None else spec.threshold
-        if level is None:
-            raise SettingError(f"{spec.model} has no threshold for {selection}; add ,threshold=T.")
-        return cls(spec.name, model, SELECTIONS[selection], Threshold(level, spec.consecutive))
+        config, selections = model.config, selections_for(model)
+        name = spec.selection or config.default_selection
+        if name not in selections:
+            raise SettingError(
+                f"{spec.model} has no selection {name!r}; use {', '.join(selections)}."
+            )
+        if spec.threshold is not None:
+            policy = Threshold(spec.threshold, spec.consecutive)
+        elif name in config.thresholds:
+            policy = Threshold(config.thresholds[name], spec.consecutive, config.rises.get(name, 0))
+        else:
+            raise SettingError(f"{spec.model} has no threshold for {name}; add ,threshold=T.")
+        return cls(spec.name, model, selections[name], policy)
 
 
 def load_detectors(specs: Iterable[str], *, device: Device | None = None) -> list[Detector]:

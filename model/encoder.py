@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from tokenizers import Tokenizer
 from transformers.utils import logging as transformers_logging
 
 from earlyrisk.model import hub
+from earlyrisk.model.config import SHIPPED_ENCODER
 from earlyrisk.model.device import Device
 from earlyrisk.model.errors import ModelError
 from earlyrisk.model.pacing import passes, pause
@@ -29,16 +31,17 @@ class Encoder:
         self.name = name
         self.device = device or Device.choose()
         self.folder = hub.locate(name)
+        self.from_hub = name != SHIPPED_ENCODER and self.folder != Path(name)
         self.fingerprint = hub.fingerprint(self.folder)
-        self._model = self._load().to(self.device.dtype).eval().requires_grad_(False)
-        self._prompt = self._model.prompts.get(self._model.default_prompt_name or "") or None
-        self.dimension = int(self._model.get_embedding_dimension() or 0)
-        tokenizer = getattr(self._model.tokenizer, "backend_tokenizer", self._model.tokenizer)
+        self.module = self._load().to(self.device.dtype).eval().requires_grad_(False)
+        self._prompt = self.module.prompts.get(self.module.default_prompt_name or "") or None
+        self.dimension = int(self.module.get_embedding_dimension() or 0)
+        tokenizer = getattr(self.module.tokenizer, "backend_tokenizer", self.module.tokenizer)
         self._splitter = Tokenizer.from_str(tokenizer.to_str())
         self._splitter.no_truncation()
         self._splitter.no_padding()
         self._frame = len(self._splitter.encode(self._prompt or ""))
-        self._room = int(min(self._model.max_seq_length or math.inf, LONGEST_WINDOW)) - self._frame
+        self._room = int(min(self.module.max_seq_length or math.inf, LONGEST_WINDOW)) - self._frame
 
     def encode(self, texts: Sequence[str]) -> list[Vectors]:
         """Each text's vectors. Texts of like length share a pass, so that little is padding."""
@@ -47,7 +50,9 @@ class Encoder:
         windows = [window for post in split for window in post]
         rows = np.empty((len(windows), self.dimension), np.float16)
         for group in passes([tokens for _, tokens in windows], self.device.batch_tokens):
-            rows[group] = self._forward([windows[position][0] for position in group])
+            with torch.inference_mode():
+                vectors = self.forward([windows[position][0] for position in group])
+                rows[group] = vectors.half().cpu().numpy()
         if not np.isfinite(rows).all():
             raise ModelError(f"{self.name} overflows on {self.device}; use --precision fp32.")
         ends = np.cumsum([len(post) for post in split])
@@ -71,10 +76,10 @@ class Encoder:
             for start in starts
         ]
 
-    @torch.inference_mode()
-    def _forward(self, texts: list[str]) -> Vectors:
-        features = batch_to_device(self._model.preprocess(texts, self._prompt), self.device.place)
-        vectors: Vectors = self._model(features)["sentence_embedding"].half().cpu().numpy()
+    def forward(self, windows: list[str]) -> torch.Tensor:
+        """One pass: (windows, dimension)."""
+        features = batch_to_device(self.module.preprocess(windows, self._prompt), self.device.place)
+        vectors: torch.Tensor = self.module(features)["sentence_embedding"]
         return vectors
 
     def _load(self) -> SentenceTransformer:

@@ -1,4 +1,4 @@
-"""Finding a pretrained model's files: a folder, the local cache, or else the Hugging Face hub."""
+"""Finding a pretrained model's files: the package, a folder, the cache, or else the hub."""
 
 import hashlib
 import logging
@@ -9,6 +9,7 @@ from pathlib import Path
 from huggingface_hub import snapshot_download
 from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
 
+from earlyrisk.model.config import SHIPPED, SHIPPED_ENCODER
 from earlyrisk.model.errors import ModelError
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,8 @@ _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
 
 def locate(name: str) -> Path:
     """The folder that holds `name`. The network is used only if the cache lacks it."""
+    if name == SHIPPED_ENCODER:
+        return SHIPPED / name
     if Path(name).is_dir():
         return Path(name)
     # The rule by which sentence-transformers itself reads a short name.

@@ -16,7 +16,7 @@ from earlyrisk.model.errors import ModelError
 from earlyrisk.model.files import private_folder, replacing
 from earlyrisk.model.network import SetTransformer, pad
 from earlyrisk.model.pacing import passes
-from earlyrisk.model.vectors import PostSet
+from earlyrisk.model.vectors import PostSet, Vector, Vectors
 
 WEIGHTS_FILE = "model.safetensors"
 OWN_ENCODER = "./encoder"
@@ -64,6 +64,26 @@ class Model:
 
     def with_config(self, **changes: object) -> "Model":
         return Model(self.config.model_copy(update=changes), self.weights, self.encoder)
+
+    @property
+    def gated(self) -> bool:
+        return self.network.gate is not None
+
+    def represent(self, windows: Vectors) -> Vector:
+        """A post's one vector. Either way, the end of a long post counts as much as its start."""
+        if len(windows) == 1:
+            vector: Vector = windows[0]
+        elif self.gated:
+            vector = windows[self.risks(windows).argmax()]
+        else:
+            vector = windows.mean(axis=0)
+        return vector
+
+    @torch.inference_mode()
+    def risks(self, posts: PostSet | Vectors) -> NDArray[np.float32]:
+        """The gate's logit for each vector alone. It costs a hundredth of a place in a set."""
+        rows = torch.from_numpy(np.array(posts)).to(self.device.place)
+        return self.network.risks(rows.float()).cpu().numpy()
 
     def logits(self, sets: Sequence[PostSet]) -> NDArray[np.float64]:
         """One logit for each set of post vectors."""

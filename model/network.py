@@ -12,10 +12,16 @@ from earlyrisk.model.vectors import PostSet
 
 
 class SetTransformer(nn.Module):
-    """A standard transformer encoder with no positions, then a masked mean."""
+    """A standard transformer encoder with no positions, and then one of two poolings.
+
+    With no gate, the logit is read from the masked mean, as in the paper. With one, each post has
+    a logit of its own, the transformer corrects it in the light of the others, and the set's is
+    their soft maximum, in which one strong post is not drowned.
+    """
 
     centre: Tensor
     spread: Tensor
+    calibration: Tensor
 
     def __init__(self, shape: Architecture, *, dropout: float = 0.0) -> None:
         super().__init__()
@@ -25,18 +31,44 @@ class SetTransformer(nn.Module):
         self.project = nn.Linear(shape.dimension, shape.width)
         self.layers = nn.ModuleList(_Layer(shape, dropout) for _ in range(shape.layers))
         self.head = nn.Linear(shape.width, 1)
+        self.gate: nn.Sequential | None = None
+        if shape.gate_width:
+            self.register_buffer("calibration", torch.tensor([1.0, 0.0]))  # slope, intercept
+            self.gate = nn.Sequential(
+                nn.Dropout(dropout),
+                nn.Linear(shape.dimension, shape.gate_width),
+                nn.GELU(),
+                nn.Linear(shape.gate_width, 1),
+            )
+            nn.init.zeros_(self.head.weight)  # The corrections start at nothing.
 
     def forward(self, posts: Tensor, mask: Tensor) -> Tensor:
         """`posts` is (sets, K, dimension); `mask` is (sets, K), true where there is a post."""
-        hidden = self.project((posts - self.centre) / self.spread)  # (sets, K, width)
+        hidden = self.project(self._standardised(posts))  # (sets, K, width)
         hidden = hidden.to(next(self.layers.parameters()).dtype)
         for layer in self.layers:
             hidden = layer(hidden, mask)
         # Pooling and the head stay in fp32, or scores would fall into ties.
         with torch.autocast(posts.device.type, enabled=False):
-            mean = (hidden.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-            logits: Tensor = self.head(mean).squeeze(-1)  # (sets,)
-        return logits
+            each: Tensor = self.head(hidden.float()).squeeze(-1)  # (sets, K)
+            if self.gate is None:
+                return (each * mask).sum(1) / mask.sum(1)
+            slope, intercept = self.calibration
+            logits: Tensor = slope * soft_maximum(self.risks(posts) + each, mask) + intercept
+            return logits
+
+    def risks(self, posts: Tensor) -> Tensor:
+        """The gate's logit for each post alone: (..., dimension) to (...)."""
+        assert self.gate is not None
+        risks: Tensor = self.gate(self._standardised(posts)).squeeze(-1)
+        return risks
+
+    def _standardised(self, posts: Tensor) -> Tensor:
+        return (posts - self.centre) / self.spread
+
+
+def soft_maximum(logits: Tensor, mask: Tensor) -> Tensor:
+    return logits.masked_fill(~mask, -torch.inf).logsumexp(-1)
 
 
 class _Layer(nn.Module):

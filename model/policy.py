@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+RISE_AFTER = 50
+
 
 class Policy(Protocol):
     @property
@@ -19,17 +21,26 @@ class Policy(Protocol):
 
 @dataclass(frozen=True)
 class Threshold:
-    """Alert once `consecutive` scores in a row have reached `level`."""
+    """Alert once `consecutive` scores in a row have reached the threshold.
+
+    It is `level` up to post `RISE_AFTER`. From there its odds grow as `seq` to the power `rise`,
+    so that false alerts do not pile up over a long history.
+    """
 
     level: float
     consecutive: int = 1
+    rise: float = 0.0
 
     @property
     def memory(self) -> int:
         return self.consecutive
 
     def threshold(self, seq: int) -> float:
-        return self.level
+        if seq <= RISE_AFTER or not self.rise:
+            return self.level
+        raised: float = self.level * (seq / RISE_AFTER) ** self.rise
+        return raised / (raised + 1 - self.level)
 
     def alerts(self, seq: int, scores: Sequence[float]) -> bool:
-        return len(scores) >= self.consecutive and min(scores[-self.consecutive :]) >= self.level
+        latest = scores[-self.consecutive :]
+        return len(latest) == self.consecutive and min(latest) >= self.threshold(seq)

@@ -12,7 +12,7 @@ from earlyrisk.model.progress import progress
 from earlyrisk.model.rounds import batched_rounds
 from earlyrisk.model.spec import refuse_duplicates
 from earlyrisk.model.step import State, Stream, decide, step
-from earlyrisk.model.vectors import Vector, pooled
+from earlyrisk.model.vectors import Vector
 
 
 def replay(
@@ -43,7 +43,7 @@ def replay_states(
                 windows = embedded[detector.model.encoder.fingerprint]
                 for (user, seq, _), vectors in zip(batch, windows, strict=True):
                     if len(vectors):  # Copied, or one kept row would hold its whole batch.
-                        held[name, user][seq] = pooled(vectors).copy()
+                        held[name, user][seq] = detector.model.represent(vectors).copy()
                 streams = [Stream(states[name, user], new[user], held[name, user]) for user in new]
                 for user, history in zip(new, step(detector, streams), strict=True):
                     histories[name, user], states[name, user] = history, history[-1]

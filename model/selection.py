@@ -1,7 +1,11 @@
 """Selections: which posts stand for a user."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from earlyrisk.model.attribution import attribute
 from earlyrisk.model.model import Model
@@ -34,12 +38,7 @@ class MostAttributed:
     steps = 4
 
     def keep(self, model: Model, candidates: Sequence[PostSet]) -> list[list[int]]:
-        kept = [list(range(len(posts))) for posts in candidates]
-        full = [user for user, posts in enumerate(candidates) if len(posts) > model.config.k]
-        attributions = attribute(model, [candidates[user] for user in full], steps=self.steps)
-        for user, shares in zip(full, attributions, strict=True):
-            del kept[user][int(shares.argmin())]
-        return kept
+        return _without_lowest(model, candidates, partial(attribute, model, steps=self.steps))
 
 
 class Single:
@@ -51,6 +50,31 @@ class Single:
         return [[len(posts) - 1] for posts in candidates]
 
 
-SELECTIONS: dict[str, Selection] = {
-    selection.name: selection for selection in (Recent(), MostAttributed(), Single())
-}
+class Riskiest:
+    """Once K posts are kept, each new one pushes out the one that the gate scores lowest."""
+
+    name = "riskiest"
+
+    def keep(self, model: Model, candidates: Sequence[PostSet]) -> list[list[int]]:
+        def risks(sets: list[PostSet]) -> NDArray[np.float32]:
+            return model.risks([post for posts in sets for post in posts]).reshape(len(sets), -1)
+
+        return _without_lowest(model, candidates, risks)
+
+
+def _without_lowest(
+    model: Model,
+    candidates: Sequence[PostSet],
+    measure: Callable[[list[PostSet]], Iterable[NDArray[Any]]],
+) -> list[list[int]]:
+    kept = [list(range(len(posts))) for posts in candidates]
+    if full := [user for user, posts in enumerate(candidates) if len(posts) > model.config.k]:
+        for user, values in zip(full, measure([candidates[user] for user in full]), strict=True):
+            del kept[user][int(values.argmin())]
+    return kept
+
+
+def selections_for(model: Model) -> dict[str, Selection]:
+    """The built-in selections that a model can use, by name."""
+    usable: list[Selection] = [Recent(), MostAttributed(), Single()]
+    return {each.name: each for each in ([Riskiest(), *usable] if model.gated else usable)}

@@ -20,9 +20,3 @@ def from_bytes(data: bytes, dimension: int) -> Vectors:
 
 def to_bytes(vectors: Vectors) -> bytes:
     return vectors.astype("<f2", copy=False).tobytes()
-
-
-def pooled(vectors: Vectors) -> Vector:
-    """A long post is the mean of its windows, so its end counts as much as its start."""
-    vector: Vector = vectors[0] if len(vectors) == 1 else vectors.mean(axis=0)
-    return vector

@@ -34,18 +34,15 @@ def cpu():
 @pytest.fixture(scope="session")
 def make_model(tmp_path_factory, cpu):
     """Train a tiny model on `tiny.corpus`, and give its folder. It alerts on `tiny.RISKY`."""
-    from earlyrisk.model.encoder import Encoder
     from earlyrisk.model.training.recipe import Recipe
     from earlyrisk.model.training.train import train
     from tests import tiny
 
     def make(name, *, seed=0, encoder_seed=0, k=4):
         root = tmp_path_factory.mktemp("model")
-        encoder = Encoder(str(tiny.save_encoder(root / "encoder", encoder_seed)), cpu)
-        recipe = Recipe.named(
-            "paper", encoder=encoder.name, k=k, epochs=6, batch_size=16, seed=seed
-        )
-        train(tiny.corpus(), recipe, out=root / name, encoder=encoder, cache=None)
+        encoder = str(tiny.save_encoder(root / "encoder", encoder_seed))
+        recipe = Recipe.named("paper", encoder=encoder, k=k, epochs=6, batch_size=16, seed=seed)
+        train(tiny.corpus(), recipe, out=root / name, device=cpu, cache=None)
         return root / name
 
     return make

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from earlyrisk.model.evaluation.measures import Measures
 from earlyrisk.model.evaluation.ranking import RANKED_AFTER
+from earlyrisk.model.tabular import spreadsheet_cell
 
 _LATEX_ESCAPES = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
@@ -74,9 +75,7 @@ class Table:
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
         writer.writerow(["run", *(each.title + end for end in suffixes for each in self.columns)])
         for name, values in self.rows.items():
-            # The apostrophe stops a spreadsheet from running the name as a formula.
-            guard = "'" if name.lstrip().startswith(("=", "+", "-", "@")) else ""
-            writer.writerow([guard + name, *values])
+            writer.writerow([spreadsheet_cell(name), *values])
         return text.getvalue()
 
     def as_latex(self) -> str:

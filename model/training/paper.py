@@ -4,14 +4,13 @@ import numpy as np
 
 from earlyrisk.model.training.loop import Epoch
 from earlyrisk.model.training.subjects import Subjects
-from earlyrisk.model.vectors import pooled
 
 
 class RandomSets:
     def __init__(self, subjects: Subjects, k: int) -> None:
-        self._posts = [[pooled(windows) for windows in own] for own in subjects.posts]
+        self._posts = [[windows.mean(axis=0) for windows in own] for own in subjects.posts]
         self._labels, self._k = subjects.labels, k
 
     def __call__(self, random: np.random.Generator) -> Epoch:
         sets = [[own[i] for i in random.permutation(len(own))[: self._k]] for own in self._posts]
-        return Epoch(sets, self._labels)
+        return Epoch(sets, self._labels, np.zeros(len(sets)))

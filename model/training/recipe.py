@@ -6,36 +6,63 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from earlyrisk.model.config import SHIPPED_NAMES
+from earlyrisk.model.config import SHIPPED_ENCODER, SHIPPED_NAMES
 from earlyrisk.model.errors import SettingError
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+OBJECTIVES = ("f1", "erde_5", "erde_50", "f_latency", "false_alerts")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    name: str
-    encoder: str
-    k: int
-    epochs: int
+    """The settings that are not given here are the paper's."""
+
+    name: str = "paper"
     condition: str | None = None
-    seed: int = 0
+    encoder: str = "FacebookAI/roberta-base"
+    adapt: bool = False
+    """Fine-tune the encoder on the corpus before it is frozen."""
+    k: int = 32
+    gate_width: int = 0
+    epochs: int = 120
     batch_size: int = 128
     lowest_rate: float = 1e-5
     highest_rate: float = 1e-4
-    cycle_epochs: int = 6
+    cycle_epochs: int | None = 6
+    """None is one cycle over the whole run."""
     dropout: float = 0.1
+    seed: int = 0
+    objective: str = "f1"
+    """What the thresholds are fitted for: one of `OBJECTIVES`."""
+    false_alerts: float | None = None
+    """The largest share of controls that the thresholds may alert on."""
+
+    def __post_init__(self) -> None:
+        if self.objective not in OBJECTIVES:
+            raise SettingError(
+                f"Unknown objective {self.objective!r}; use {', '.join(OBJECTIVES)}."
+            )
+        if self.objective == "false_alerts" and self.false_alerts is None:
+            raise SettingError("The objective false_alerts needs a budget: --false-alerts 0.01.")
+        if min(self.k, self.epochs, self.batch_size) < 1:
+            raise SettingError("K, the epochs and the batch size must each be at least 1.")
 
     @classmethod
     def named(
         cls, name: str = "default", *, condition: str | None = None, **changes: Any
     ) -> "Recipe":
-        """`default` or `paper`, for a condition, with any of its settings changed."""
+        """`default` or `paper`, for a condition. Changes that are None are ignored."""
         condition = condition and condition.lower()
-        k = 16 if condition == "gambling" else 32
         recipes = {
-            "default": cls("default", MINILM, k, epochs=30, condition=condition),
-            "paper": cls("paper", "FacebookAI/roberta-base", k, epochs=120, condition=condition),
+            "default": cls(
+                "default",
+                condition,
+                SHIPPED_ENCODER,
+                k=8,
+                gate_width=128,
+                epochs=6,
+                cycle_epochs=None,
+            ),
+            "paper": cls("paper", condition, k=16 if condition == "gambling" else 32),
         }
         if name.lower() not in recipes:
             raise SettingError(f"Unknown recipe {name!r}; use {' or '.join(recipes)}.")

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold
+from sklearn.utils import resample
 
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.embedding import embed
@@ -67,10 +68,29 @@ def split(corpus: Corpus, parts: int, seed: int) -> list[tuple[Corpus, Corpus]]:
     ]
 
 
-def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
-    """Keep a fifth of the subjects for validation, or more where a class is very small."""
-    positives = sum(corpus.labels.values())
-    return split(corpus, max(2, min(5, positives, len(corpus.labels) - positives)), seed)[0]
+def for_training(corpus: Corpus, valid: Corpus | None, seed: int) -> tuple[Corpus, Corpus]:
+    """The usable training and validation subjects.
+
+    With no `valid`, a fifth of the subjects is held out, or more where a class is very small.
+    """
+    corpus = usable(corpus, "training")
+    if valid is None:
+        positives = sum(corpus.labels.values())
+        return split(corpus, max(2, min(5, positives, len(corpus.labels) - positives)), seed)[0]
+    valid = usable(valid, "validation")
+    if shared := len(set(map(tuple, texts_of(corpus))).intersection(map(tuple, texts_of(valid)))):
+        log.warning("%d validation subjects are also trained on: figures will flatter.", shared)
+    return corpus, valid
+
+
+def controls_in(corpus: Corpus) -> Corpus:
+    """Everyone who has posts and is not labelled positive."""
+    users = sorted(
+        user for user, posts in corpus.posts.items() if posts and not corpus.labels.get(user)
+    )
+    if not users:
+        raise InputError("The ordinary corpus has only positive subjects; give one of controls.")
+    return corpus.subset(users)
 
 
 def digest(*corpora: Corpus) -> str:
@@ -90,3 +110,13 @@ def _require(corpus: Corpus, each: int, purpose: str) -> None:
             f"There are {positives} positive and {negatives} negative subjects with text, "
             f"and {purpose} needs at least {each} of each."
         )
+
+
+def sample(corpus: Corpus, subjects: int, seed: int) -> Corpus:
+    """At most so many subjects, with the classes in the same proportion."""
+    users = list(corpus.posts)
+    if subjects >= len(users):
+        return corpus
+    labels = [corpus.labels[user] for user in users]
+    chosen = resample(users, replace=False, n_samples=subjects, random_state=seed, stratify=labels)
+    return usable(corpus.subset(chosen), "sampled")

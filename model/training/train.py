@@ -1,73 +1,141 @@
-"""From a labelled corpus to a model with fitted thresholds."""
+"""From a labelled corpus to a model folder."""
 
+import hashlib
 import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
 
-from earlyrisk.model.config import Architecture, ModelConfig
+from earlyrisk.model.config import CONFIG_FILE, Architecture, ModelConfig
 from earlyrisk.model.corpus import Corpus
-from earlyrisk.model.embedding import DEFAULT_CACHE
+from earlyrisk.model.device import Device
+from earlyrisk.model.embedding import DEFAULT_CACHE, embed
 from earlyrisk.model.encoder import Encoder
-from earlyrisk.model.evaluation import sweep
-from earlyrisk.model.model import OWN_ENCODER, Model, half_precision
+from earlyrisk.model.errors import SettingError
+from earlyrisk.model.files import private_folder
+from earlyrisk.model.model import OWN_ENCODER, WEIGHTS_FILE, Model
 from earlyrisk.model.network import SetTransformer
-from earlyrisk.model.selection import SELECTIONS
-from earlyrisk.model.training import subjects as subjects_of
-from earlyrisk.model.training.loop import optimise
+from earlyrisk.model.training import subjects
+from earlyrisk.model.training.adapt import adapt
+from earlyrisk.model.training.card import CARD_FILE, write_card
+from earlyrisk.model.training.checkpoint import Checkpoint
+from earlyrisk.model.training.examples import Example, written
+from earlyrisk.model.training.fitting import fitted
+from earlyrisk.model.training.lessons import Task
+from earlyrisk.model.training.loop import Draw, optimise
 from earlyrisk.model.training.paper import RandomSets
 from earlyrisk.model.training.recipe import Recipe
-from earlyrisk.model.training.subjects import Subjects
-from earlyrisk.model.training.thresholds import best_threshold, replayed_scores
+from earlyrisk.model.training.served_sets import ServedSets, labelled_posts
 
 log = logging.getLogger(__name__)
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+_WRITTEN = (CARD_FILE, WEIGHTS_FILE, Path(OWN_ENCODER).name)
 
 
 def train(
     corpus: Corpus,
-    recipe: Recipe,
+    recipe: Recipe | None = None,
     *,
     out: Path | None = None,
     valid: Corpus | None = None,
-    encoder: Encoder | None = None,
+    extra: Sequence[Example] = (),
+    ordinary: Corpus | None = None,
+    device: Device | None = None,
     cache: Path | None = DEFAULT_CACHE,
+    overwrite: bool = False,
 ) -> Model:
-    corpus = subjects_of.usable(corpus, "training")
-    if valid is None:
-        corpus, valid = subjects_of.hold_out(corpus, recipe.seed)
-    valid = subjects_of.usable(valid, "validation")
-    encoder = encoder or Encoder(recipe.encoder)
-    subjects = Subjects.embedded(corpus, encoder, cache)
-    shape = Architecture(dimension=encoder.dimension)
-    torch.manual_seed(recipe.seed)
-    network = SetTransformer(shape, dropout=recipe.dropout)
-    rows = np.concatenate([w for own in subjects.posts for w in own]).astype(np.float32)
-    network.centre.copy_(torch.from_numpy(rows.mean(0)))
-    network.spread.copy_(torch.from_numpy(rows.std(0)).clamp(min=1e-3))
-    for _ in optimise(network, RandomSets(subjects, recipe.k), recipe, encoder.device):
-        pass
-    config = ModelConfig(
-        encoder=OWN_ENCODER if Path(encoder.name).is_dir() else encoder.name,
-        encoder_fingerprint=encoder.fingerprint,
-        architecture=shape,
-        k=recipe.k,
-        thresholds={"recent": 1.0},
-    )
-    model = Model(config, half_precision(network.state_dict()), encoder)
-    thresholds = {}
-    for selection in SELECTIONS:
-        scores = replayed_scores(model, selection, valid, cache)
-        thresholds[selection] = best_threshold(scores, valid.labels)
-        log.info(
-            "%s %s %s",
-            selection,
-            thresholds[selection],
-            sweep(
-                list(scores.values()), [valid.labels[u] for u in scores], [thresholds[selection]]
-            ),
-        )
-    model = model.with_config(thresholds=thresholds)
+    """Train a model and fit its thresholds. With `out`, a stopped run carries on from there.
+
+    With no `valid`, a seeded, stratified fifth of the subjects is held out for the fitting.
+    `extra` is single labelled posts. `ordinary` is controls on which false alerts are counted.
+    """
+    recipe = recipe or Recipe.named()
+    if extra and not (recipe.gate_width or recipe.adapt):
+        raise SettingError("The paper's recipe learns from subjects only; leave out --extra.")
+    corpus, valid = subjects.for_training(corpus, valid, recipe.seed)
+    ordinary = ordinary and subjects.controls_in(ordinary)
+    encoder = Encoder(recipe.encoder, device)
+    data = subjects.digest(corpus, valid, ordinary or Corpus({}))
+    settings = asdict(recipe) | {
+        "encoder": encoder.name if encoder.from_hub else encoder.fingerprint
+    }
+    signature = hashlib.sha256(repr((settings, data, list(extra))).encode()).hexdigest()[:16]
+    checkpoint = Checkpoint(out / CHECKPOINT_FILE, signature) if out else None
+    if checkpoint and not overwrite and _already_trained(checkpoint):
+        log.info("%s already holds this model.", out)
+        return Model.load(checkpoint.path.parent, lambda name: Encoder(name, device))
+    with TemporaryDirectory() as scratch:  # Fitting reads the same posts several times.
+        if recipe.adapt:
+            adapted = (cache or DEFAULT_CACHE) / f"adapted-{signature}"
+            if not adapted.exists():
+                task = Task(recipe.condition, corpus, extra)
+                adapt(encoder, [task], adapted, seed=recipe.seed, cache=cache)
+            encoder = Encoder(str(adapted), device)
+        cache = cache or Path(scratch)
+        *_, (_, network) = epochs(corpus, recipe, encoder, cache, extra, checkpoint)
+        model = fitted(network, recipe, encoder, valid, ordinary, cache)
+    made = {
+        "signature": signature,
+        "recipe": settings,
+        "subjects": len(corpus.posts),
+        "positives": sum(corpus.labels.values()),
+        "posts": corpus.post_count,
+        "written_posts": len(written(recipe.condition)) if recipe.gate_width else 0,
+        "extra_posts": len(extra),
+    }
+    model = model.with_config(training=made | model.config.training)
     if out:
+        write_card(model.config, out)
         model.save(out)
+        (out / CHECKPOINT_FILE).unlink(missing_ok=True)
     return model
+
+
+def epochs(
+    corpus: Corpus,
+    recipe: Recipe,
+    encoder: Encoder,
+    cache: Path | None,
+    extra: Sequence[Example] = (),
+    checkpoint: Checkpoint | None = None,
+) -> Iterator[tuple[int, SetTransformer]]:
+    """A new network at epoch 0, and the same one after each epoch of training."""
+    embedded = subjects.Subjects.embedded(corpus, encoder, cache)
+    torch.manual_seed(recipe.seed)
+    shape = Architecture(dimension=encoder.dimension, gate_width=recipe.gate_width)
+    network = SetTransformer(shape, dropout=recipe.dropout).to(encoder.device.place)
+    posts = [post for own in embedded.posts for post in own]
+    rows = np.concatenate(posts[:: 1 + len(posts) // 100_000], dtype=np.float32)
+    network.centre.copy_(torch.from_numpy(rows.mean(axis=0)))
+    network.spread.copy_(torch.from_numpy(rows.std(axis=0)).clamp(min=1e-3))
+    draw: Draw
+    if recipe.gate_width:
+        examples = labelled_posts(corpus, written(recipe.condition), extra, recipe.seed)
+        vectors = embed(encoder, [example.text for example in examples], cache=cache)
+        draw = ServedSets(network, recipe.k, embedded, examples, vectors)
+    else:
+        draw = RandomSets(embedded, recipe.k)
+    yield 0, network
+    for number in optimise(network, draw, recipe, encoder.device, checkpoint):
+        yield number, network
+
+
+def _already_trained(checkpoint: Checkpoint) -> bool:
+    """Refuses a folder whose contents this run would destroy."""
+    out = private_folder(checkpoint.path.parent)
+    if (out / CONFIG_FILE).exists():
+        if ModelConfig.read(out).training.get("signature") == checkpoint.signature:
+            return True
+        held = "another model"
+    elif checkpoint.foreign:
+        held = "an unfinished run with other data or settings"
+    elif not checkpoint.path.exists() and any((out / name).exists() for name in _WRITTEN):
+        held = f"one of {', '.join(_WRITTEN)}"
+    else:
+        return False
+    raise SettingError(f"{out} holds {held}. Choose another --out, or add --overwrite.")

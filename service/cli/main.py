@@ -6,9 +6,13 @@ import sys
 import typer
 
 from earlyrisk.model.errors import EarlyRiskError
+from earlyrisk.service.cli.ablate import ablate
+from earlyrisk.service.cli.demo import demo
 from earlyrisk.service.cli.evaluate import evaluate
+from earlyrisk.service.cli.mine import mine
 from earlyrisk.service.cli.replay import replay
 from earlyrisk.service.cli.serve import serve
+from earlyrisk.service.cli.train import train
 
 app = typer.Typer(
     help="Early risk detection from a stream of posts. A screening aid, never a diagnosis.",
@@ -18,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, replay, evaluate):
+for command in (serve, demo, replay, evaluate, train, ablate, mine):
     app.command()(command)
 
 

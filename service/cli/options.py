@@ -1,9 +1,14 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from earlyrisk.model.errors import SettingError
+
+if TYPE_CHECKING:
+    from earlyrisk.model.corpus import Corpus
 
 CorpusArgument = Annotated[
     Path, typer.Argument(metavar="CORPUS", help="A file, a folder or a zip.", show_default=False)
@@ -39,3 +44,28 @@ CacheOption = Annotated[
     ),
 ]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, max=2**31)]
+OptionalCacheOption = Annotated[
+    Path | None, typer.Option("--cache-dir", help="Cache vectors here, to make the next run quick.")
+]
+ValidOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--valid", metavar="CORPUS", help="Subjects to validate on.", show_default="a seeded fifth"
+    ),
+]
+EpochsOption = Annotated[int | None, typer.Option("--epochs", min=1, show_default="the recipe's")]
+
+
+def read_valid(valid: Path | None, labels: Path | None) -> "Corpus | None":
+    """`--labels` serves the validation corpus too, if that holds none of its own."""
+    from earlyrisk.model.corpus import read_corpus
+
+    if valid is None:
+        return None
+    corpus = read_corpus(valid)
+    return read_corpus(valid, labels=labels) if labels and not corpus.labels else corpus
+
+
+def refuse_overwriting(out: Path, *inputs: Path | None) -> None:
+    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise SettingError("--out is one of the inputs; name another file.")

@@ -1,0 +1,75 @@
+"""From a trained network to a model: its calibration, and a threshold for each selection."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from earlyrisk.model.config import Architecture, ModelConfig
+from earlyrisk.model.corpus import Corpus
+from earlyrisk.model.encoder import Encoder
+from earlyrisk.model.evaluation import sweep
+from earlyrisk.model.model import OWN_ENCODER, Model, half_precision
+from earlyrisk.model.network import SetTransformer
+from earlyrisk.model.selection import selections_for
+from earlyrisk.model.training import thresholds
+from earlyrisk.model.training.recipe import Recipe
+
+log = logging.getLogger(__name__)
+
+
+def frozen(network: SetTransformer, recipe: Recipe, encoder: Encoder) -> Model:
+    """The network as it would be served, with a threshold that is yet to be fitted."""
+    selection = "riskiest" if recipe.gate_width else "recent"
+    config = ModelConfig(
+        # Even the shipped encoder is copied, so that no later release can change this model.
+        encoder=encoder.name if encoder.from_hub else OWN_ENCODER,
+        encoder_fingerprint=encoder.fingerprint,
+        architecture=Architecture(dimension=encoder.dimension, gate_width=recipe.gate_width),
+        k=recipe.k,
+        thresholds={selection: 1.0},
+        default_selection=selection,
+    )
+    return Model(config, half_precision(network.state_dict()), encoder)
+
+
+def fitted(
+    network: SetTransformer,
+    recipe: Recipe,
+    encoder: Encoder,
+    valid: Corpus,
+    ordinary: Corpus | None,
+    cache: Path,
+) -> Model:
+    """False alerts are counted on `ordinary` or, with none, on the validation controls."""
+    labels = [valid.labels[user] for user in valid.posts]
+    controls = ordinary or valid.subset(user for user in valid.posts if not valid.labels[user])
+    model = frozen(network, recipe, encoder)
+    default = model.config.default_selection
+    if model.gated:
+        raw = thresholds.replayed(model, default, valid, cache)
+        network.calibration.copy_(torch.tensor(thresholds.calibration(raw, labels)))
+        model = frozen(network, recipe, encoder)
+    levels, rises, figures = {}, {}, {}
+    for selection in selections_for(model):
+        scores = thresholds.replayed(model, selection, valid, cache)
+        level = 0.0
+        if recipe.objective != "false_alerts":
+            level = thresholds.best_level(scores, labels, recipe.objective)
+        own = [each for each, label in zip(scores, labels, strict=True) if not label]
+        if ordinary:
+            own = thresholds.replayed(model, selection, ordinary, cache)
+        if recipe.false_alerts is not None:
+            level = max(level, thresholds.level_within(own, recipe.false_alerts))
+        if model.gated and selection == default:
+            # Long histories may have twice the false alerts of the controls as they are.
+            budget = 2 * max(0.0075, sum(max(each) >= level for each in own) / len(own))
+            joined = thresholds.replayed(
+                model, default, thresholds.joins(controls, recipe.seed), cache
+            )
+            rises[selection] = thresholds.rise_within(joined, level, budget)
+        [measures] = sweep(scores, labels, [level])
+        levels[selection], figures[selection] = level, asdict(measures)
+        log.info("%s: threshold %.4f, validation F1 %.3f", selection, level, measures.f1 or 0)
+    return model.with_config(thresholds=levels, rises=rises, training={"validation": figures})
