@@ -1,6 +1,9 @@
 """Running an application under uvicorn."""
 
 import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -36,3 +39,17 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
             ws="none",
         )
     )
+
+
+@contextmanager
+def in_background(app: ASGIApp) -> Iterator[str]:
+    """Serve from a thread, on a free port of this machine, and yield the address."""
+    with bind("127.0.0.1", 0) as listener:
+        server, url = server_for(app), address(listener)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
