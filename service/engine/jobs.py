@@ -31,6 +31,7 @@ class Request:
         self.size = sum(job.size for job in self.jobs)
         self.arrived = perf_counter()
         self.decisions: list[Sequence[Decision]] = [()] * len(posts)
+        self.outcome: Any = None
         self.error: BaseException | None = None
         self.unfinished = len(self.jobs)
         self.future: Future[Any] = Future()
@@ -40,6 +41,8 @@ class Request:
         self.jobs = []  # Frees the posts at once, with no cycle left for the collector.
         if self.error:
             self.future.set_exception(self.error)
+        elif self.task:
+            self.future.set_result(self.outcome)
         else:
             self.future.set_result([each for decisions in self.decisions for each in decisions])
 

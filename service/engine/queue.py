@@ -83,15 +83,15 @@ class Queue:
         return batch
 
     def take_large(self) -> list[Job] | Request:
-        """A batch, or a request with a task. One that is not used up goes to the back."""
+        """A batch, or a request with a task. One that has had a turn goes to the back."""
         batch: list[Job] = []
         load = Load()
         with self._changed:
             while self._large:
-                request = next(iter(self._large))
-                if request.task and batch:
-                    break
-                jobs = self._large.pop(request)
+                request, jobs = next(iter(self._large.items()))
+                if batch and (request.task or not _fits(jobs[0], load, _LARGE_BATCH)):
+                    break  # It stays first, or smaller ones could pass it for ever.
+                del self._large[request]
                 if request.task:
                     return request
                 _fill(batch, load, jobs, _LARGE_BATCH)
@@ -112,12 +112,13 @@ class Queue:
                     del self._lines[job.key]
             job.request.unfinished -= 1
             if not job.request.unfinished:
-                self.release(job.request)
-                job.request.resolve()
+                self.answer(job.request)
 
-    def release(self, request: Request) -> None:
+    def answer(self, request: Request) -> None:
+        """Its room is freed first, so that the sender's next request finds it."""
         with self._changed:
             self._load_of(request).add(-request.posts, -request.size)
+        request.resolve()
 
     def close(self) -> None:
         with self._changed:
@@ -138,10 +139,8 @@ class Queue:
     def _offer(self, line: deque[Job]) -> None:
         """A round's job that holds up its user's lone post goes ahead of the rest of its round."""
         job = line[0]
-        hurried = (
-            _is_small(line[-1].request) and len(job.posts) <= SMALL.posts and job.size <= SMALL.size
-        )
-        if hurried or _is_small(job.request):
+        light = len(job.posts) <= SMALL.posts and job.size <= SMALL.size
+        if light and any(_is_small(each.request) for each in line):
             self._small.append(job)
         else:
             self._large.setdefault(job.request, deque()).append(job)
@@ -151,8 +150,12 @@ def _is_small(request: Request) -> bool:
     return not request.task and request.posts <= SMALL.posts and request.size <= SMALL.size
 
 
+def _fits(job: Job, load: Load, budget: Load) -> bool:
+    return job.taken or load.fits(len(job.posts), job.size, budget)
+
+
 def _fill(batch: list[Job], load: Load, lane: deque[Job], budget: Load) -> None:
-    while lane and (lane[0].taken or load.fits(len(lane[0].posts), lane[0].size, budget)):
+    while lane and _fits(lane[0], load, budget):
         job = lane.popleft()
         if not job.taken:  # A job may have been offered more than once.
             job.taken = True

@@ -56,8 +56,7 @@ class Worker(threading.Thread):
         assert request.task
         try:
             with self._metrics.stage("attribute"):
-                request.future.set_result(request.task())
+                request.outcome = request.task()
         except Exception as error:
-            request.future.set_exception(error)
-        finally:
-            self._queue.release(request)
+            request.error = error
+        self._queue.answer(request)
