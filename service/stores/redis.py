@@ -42,8 +42,8 @@ class RedisStore:
             held = json.loads(self._client.get(STORE_KEY))
         except _FAILURES as error:
             raise StoreError(f"Redis does not answer at --redis-url: {error}") from error
-        except ValueError as error:  # Its message could quote a password.
-            raise StoreError("Write --redis-url as redis://[:PASSWORD@]HOST:PORT.") from error
+        except ValueError:  # Its message could quote a password.
+            raise StoreError("Write --redis-url as redis://[:PASSWORD@]HOST:PORT.") from None
         check_format(held["format"], "The Redis store")
         self.identity: str = held["id"]
         self._keys = Keys(held["buckets"])

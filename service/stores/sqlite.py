@@ -34,6 +34,7 @@ class SqliteStore:
             self._path.touch(mode=0o600)  # SQLite gives its journal the same mode.
         self._idle: deque[sqlite3.Connection] = deque()
         self._writer = threading.Lock()
+        self._swept = False  # The last process may have died halfway through an erasure.
         try:
             with closing(sqlite3.connect(self._path, timeout=30)) as database:
                 [version] = database.execute("PRAGMA user_version").fetchone()
@@ -97,11 +98,16 @@ class SqliteStore:
     def erase(self, cohort: str, users: Sequence[str]) -> None:
         for start in range(0, len(users), 100):  # Other writers get a turn in between.
             with self._writer, self._transaction("IMMEDIATE") as database:
-                database.executemany(
+                deleted = database.executemany(
                     "DELETE FROM users WHERE cohort = ? AND name = ?",
                     [(cohort, user) for user in users[start : start + 100]],
                 )
+                self._swept &= not deleted.rowcount
         with self._writer, self._connection() as database:
+            if not self._swept:
+                # secure_delete misses the copies that rows leave as they move between pages.
+                database.execute("VACUUM")
+                self._swept = True
             # The journal holds older copies of the erased pages until it is emptied.
             if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise UnavailableError("Another program is reading the store; erase again later.")
