@@ -1,5 +1,6 @@
 """A typed client for the HTTP interface. It imports no torch."""
 
+import json
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
@@ -10,7 +11,7 @@ from urllib.parse import quote
 import httpx
 import tenacity
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json
+from pydantic_core import to_jsonable_python
 
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.errors import SettingError
@@ -67,7 +68,7 @@ class Client:
         id: str | None = None,
     ) -> list[Decision]:
         """Judge one post: a decision for each detector."""
-        return self.send([NewPost(user=user, text=text, title=title, date=date, id=id)])
+        return self.send([{"user": user, "text": text, "title": title, "date": date, "id": id}])
 
     def send(self, posts: Iterable[NewPost | Mapping[str, Any]]) -> list[Decision]:
         """Judge posts in one request. Those with no id get a random one."""
@@ -144,7 +145,7 @@ class Client:
                 method,
                 f"v1/{path}",
                 params={"cohort": self.cohort, **given},
-                content=None if body is None else to_json(body),
+                content=None if body is None else json.dumps(body, default=to_jsonable_python),
                 headers={"Content-Type": "application/json"},
             )
         except httpx.TransportError as error:

@@ -53,8 +53,8 @@ def _requests(
     posts: list[dict[str, object]] = []
     size = 0
     for user, _, post in batch:
-        # JSON spends at most six bytes on a character.
-        most = 6 * len(f"{user}{post.text}{post.title}{post.id}") + 100
+        # JSON spends at most twelve bytes on a character.
+        most = 12 * len(f"{user}{post.text}{post.title}{post.id}") + 100
         if posts and (
             len(posts) == limits.max_request_posts or size + most > limits.max_request_bytes
         ):

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from earlyrisk.model.corpus import Post
 from earlyrisk.model.corpus.dates import parse_date
+from earlyrisk.model.corpus.erisk_text import without_surrogates
 from earlyrisk.model.decision import Decision
 from earlyrisk.service.limits import Limits
 
@@ -47,7 +48,8 @@ class NewPost(BaseModel):
     id: Identifier | None = None
 
     def post(self) -> Post:
-        return Post(self.text or "", self.title or "", self.date, self.id)
+        text, title = without_surrogates(self.text or ""), without_surrogates(self.title or "")
+        return Post(text, title, self.date, self.id)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import logging
 import os
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -74,6 +76,9 @@ def serve(
         raise SettingError(f"Listening on {host!r} would show posts to the network: set --api-key.")
     if data_dir and redis_url:
         raise SettingError("Give --data-dir or --redis-url, not both.")
+    # uvicorn raises the signal again once it has drained. Left to kill the process, it would
+    # skip closing the store.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     listener = server.bind(host, port)
     data_dir = data_dir or platformdirs.user_data_path("earlyrisk")
     store: Store = RedisStore(redis_url) if redis_url else SqliteStore(data_dir)

@@ -59,7 +59,7 @@ class Case:
         state, earlier = self._starts[board]
         encoder = self._boards[board].model.encoder
         found = {
-            seq: vectors.pooled(vectors.from_bytes(data, encoder.dimension))
+            seq: self._boards[board].model.represent(vectors.from_bytes(data, encoder.dimension))
             for seq in (*state.kept, *earlier, *self.new)
             if (data := self._held[records.vectors_field(encoder.fingerprint, seq)])
         }
@@ -115,6 +115,6 @@ class Case:
         track = self.head.tracks.get(detector.name)
         if track and (track.board, track.seq) == (board, posts):
             return track.state, ()
-        old = track.state if track else State()
+        kept = {seq for each in self.head.tracks.values() for seq in each.state.kept}
         latest = range(1, posts + 1)[-2 * detector.model.config.k :]
-        return State(alert_seq=old.alert_seq), sorted({*old.kept, *latest})
+        return State(alert_seq=track.state.alert_seq if track else None), sorted({*kept, *latest})

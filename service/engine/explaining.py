@@ -33,7 +33,7 @@ def attributions(
     if own not in fields or verdict not in records.decode_verdicts(fields[own]):
         raise NotFoundError("user: they were erased while this was being read.")
     windows = [vectors.from_bytes(fields[name], model.encoder.dimension) for name in vector_fields]
-    explanation = explain(model, [vectors.pooled(each) for each in windows], verdict.logit)
+    explanation = explain(model, [model.represent(each) for each in windows], verdict.logit)
     posts = [records.decode_post(fields[name]).post() for name in post_fields]
     attributed = [
         AttributedPost(kept, post.id, post.date, post.content, share)

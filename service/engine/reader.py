@@ -42,8 +42,10 @@ class Reader:
         page, more = entries[:limit], len(entries) > limit
         following = cursors.pack(listing, ranking.place_of(page[-1])) if more else None
         # A user whose first alert came between the reads of the two ranges is in both.
-        users = {each.user: each for each in map(ranking.ranked_user, reversed(page))}
-        return schema.RankingPage(list(reversed(users.values())), following)
+        users: dict[str, schema.RankedUser] = {}
+        for each in map(ranking.ranked_user, page):
+            users.setdefault(each.user, each)
+        return schema.RankingPage(list(users.values()), following)
 
     def user(self, key: UserKey) -> schema.User:
         head = records.head_of(self.record(key, []))

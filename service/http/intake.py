@@ -1,13 +1,13 @@
 """The routes that take posts. Bodies are read here, so that large ones parse off the event loop."""
 
 import asyncio
+import json
 from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any
 
 from fastapi import APIRouter, Request
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import from_json
 from starlette.concurrency import run_in_threadpool
 
 from earlyrisk.model.decision import Decision
@@ -77,12 +77,9 @@ async def _read(request: Request, limit: int) -> bytearray:
 
 def _parse(body: bytearray, shape: TypeAdapter[Any], limit: int) -> Sequence[Any]:
     try:
-        # The parser's string cache would keep users' text in memory after an erasure.
-        value = from_json(
-            body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False, cache_strings="keys"
-        )
-    except ValueError as error:
-        raise MalformedError(f"body: send JSON in UTF-8; this has {error}.") from None
+        value = json.loads(body)  # Pydantic's parser would refuse a round for half an emoji.
+    except (ValueError, RecursionError) as error:
+        raise MalformedError(f"body: {error}. Send JSON, in UTF-8.") from None
     items = value if isinstance(value, list) else [value]
     if len(items) > limit:
         raise TooLargeError(f"body: {len(items)} posts, and the limit is {limit}. Send fewer.")
