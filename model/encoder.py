@@ -90,7 +90,7 @@ class Encoder:
                 str(self.folder),
                 device=str(self.device.place),
                 local_files_only=True,
-                model_kwargs={"use_safetensors": True},
+                model_kwargs={"use_safetensors": True, "dtype": self.device.dtype},
             )
         except Exception as error:  # Each library below raises errors of its own.
             raise ModelError(f"{self.name} does not load as a sentence encoder: {error}") from error

@@ -1,5 +1,6 @@
 """The set transformer: a set of post vectors in, one logit out."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -88,7 +89,9 @@ class _Layer(nn.Module):
     def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
         split = self.query_key_value(hidden).unflatten(-1, (3, self.heads, -1))
         query, key, value = split.permute(2, 0, 3, 1, 4)  # each (sets, heads, K, width / heads)
-        attended = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None])
+        # On a CPU in bf16, the gradient of torch's fused attention is several times slower.
+        affinity = query @ key.mT / math.sqrt(query.shape[-1])  # (sets, heads, K, K)
+        attended = affinity.masked_fill(~mask[:, None, None], -torch.inf).softmax(-1) @ value
         mixed = self.mix(attended.transpose(1, 2).flatten(2))  # (sets, K, width)
         hidden = self.after_attention(hidden + self.dropout(mixed))
         fed = self.narrow(functional.relu(self.widen(hidden)))

@@ -10,6 +10,7 @@ from typing import Literal
 
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.detector import Detector
+from earlyrisk.model.errors import SettingError
 from earlyrisk.model.vectors import Vector
 
 
@@ -114,6 +115,8 @@ def _select(detector: Detector, streams: Sequence[Stream]) -> list[list[tuple[in
             user: tuple(sorted({seqs[position] for position in positions}))
             for (user, seqs), positions in zip(candidates.items(), choices, strict=True)
         }
+        if not all(1 <= len(seqs) <= detector.model.config.k for seqs in kept.values()):
+            raise SettingError(f"The selection {detector.selection.name} must keep 1 to K posts.")
         for user in active:
             sets[user].append(kept.get(user, sets[user][-1]))
         turn += 1

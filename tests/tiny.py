@@ -1,12 +1,14 @@
 """Tiny real encoders and models, built on the spot. They know only the words below."""
 
+import json
 import random
 from pathlib import Path
 
 import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 from earlyrisk.model.corpus import Corpus, Post
 
@@ -31,6 +33,32 @@ def save_encoder(folder: Path, seed: int = 0) -> Path:
         str(folder), create_model_card=False
     )
     return folder
+
+
+def save_transformer(folder: Path, window: int = 32) -> Path:
+    """A plain one-layer BERT, which reads `window` tokens at a time and is mean-pooled."""
+    words = tokenizer()
+    words.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    PreTrainedTokenizerFast(
+        tokenizer_object=words, pad_token="[PAD]", unk_token="[UNK]", model_max_length=window
+    ).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "max_position_embeddings": window}
+    config = BertConfig(
+        vocab_size=len(VOCABULARY), num_hidden_layers=1, num_attention_heads=2, **sizes
+    )
+    BertModel(config).save_pretrained(folder)
+    return folder
+
+
+def write_corpus(corpus: Corpus, path: Path) -> Path:
+    rows = [
+        json.dumps({"user": user, "text": post.text, "label": corpus.labels[user]})
+        for user, posts in corpus.posts.items()
+        for post in posts
+    ]
+    path.write_text("\n".join(rows))
+    return path
 
 
 def corpus(subjects: int = 40, posts: int = 8, *, seed: int = 0, prefix: str = "u") -> Corpus:

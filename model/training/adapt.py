@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
+from transformers import PreTrainedModel
 
 from earlyrisk.model.device import Device
 from earlyrisk.model.embedding import DEFAULT_CACHE, embed
@@ -18,7 +19,7 @@ from earlyrisk.model.training.examples import Example, doubting_loss
 from earlyrisk.model.training.lessons import Lesson, Task, lessons
 from earlyrisk.model.training.loop import mixed_precision
 
-_RATE, _HEAD_RATE = 1e-4, 2e-3
+_RATE, _HEAD_RATE = 7e-5, 2e-3
 _PASS_TOKENS, _PASSES_PER_STEP = 768, 3
 _ANCHOR_WEIGHT = 2.0
 _NO_OPINION = Example("", 0)
@@ -42,8 +43,10 @@ def adapt(
     ]
     anchors = dict(zip(anchored, embed(base, anchored, cache=cache), strict=True))
     student = Encoder(str(base.folder), Device(base.device.place, "fp32"))
-    # Word vectors stay as they are: most words occur too seldom here to be moved soundly.
     for module in student.module.modules():
+        if isinstance(module, PreTrainedModel) and base.device.place.type == "cpu":
+            module.set_attn_implementation("eager")  # Its gradient is much the faster in bf16.
+        # Word vectors stay as they are: most words occur too seldom here to be moved soundly.
         if not isinstance(module, nn.Embedding) and not any(module.children()):
             module.requires_grad_()
     head = nn.Linear(base.dimension, len(tasks)).to(base.device.place)

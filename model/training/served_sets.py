@@ -56,10 +56,10 @@ class ServedSets:
             for subject, label in enumerate(self._labels):
                 drawn += [(history(subject, cut=cut), label, DOUBT[label]) for cut in (False, True)]
             for post, example in enumerate(self._examples, self._subject_starts[-1]):
-                among = history(random.choice(controls), cut=True)[
-                    : None if random.integers(2) else 0
-                ]
-                drawn.append((np.array([post, *among]), example.label, example.doubt))
+                posts = np.array([post])
+                if random.random() < 0.5:
+                    posts = np.append(posts, history(random.choice(controls), cut=True))
+                drawn.append((posts, example.label, example.doubt))
         candidates, labels, doubts = zip(*drawn, strict=True)
         kept = [posts[np.argsort(-risks[posts])[: self._k]] for posts in candidates]
         return Epoch(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from earlyrisk.service.cli import options
-from earlyrisk.service.cli.evaluate import _print_tables
+from earlyrisk.service.cli.evaluate import print_tables
 from earlyrisk.service.erisk.patience import Timing
 from earlyrisk.service.erisk.protocol import MOST_RUNS, Generation
 
@@ -111,4 +111,4 @@ def host(
             runs,
         )
         log.info("Serving on %s", server.address(listener))
-        server.server_for(create_host(served, runs, _print_tables)).run([listener])
+        server.server_for(create_host(served, runs, print_tables)).run([listener])

@@ -40,7 +40,7 @@ def evaluate(
         objects = {name: measures.as_json() for name, measures in results.items()}
         typer.echo(json.dumps(objects if len(objects) > 1 else objects.popitem()[1], indent=2))
     else:
-        _print_tables(results)
+        print_tables(results)
     if report:
         from earlyrisk.model.evaluation.report import write_report
 
@@ -48,7 +48,7 @@ def evaluate(
         typer.echo(f"Wrote {report}", err=True)
 
 
-def _print_tables(results: Mapping[str, "Measures"]) -> None:
+def print_tables(results: Mapping[str, "Measures"]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table

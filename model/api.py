@@ -1,0 +1,49 @@
+"""The Python interface for research: read, embed, train, replay and evaluate."""
+
+from earlyrisk.model.attribution import Explanation, explain
+from earlyrisk.model.corpus import Corpus, Post, read_corpus, read_labels
+from earlyrisk.model.decision import Decision
+from earlyrisk.model.detector import Detector, load_detectors
+from earlyrisk.model.device import Device
+from earlyrisk.model.embedding import embed
+from earlyrisk.model.encoder import Encoder
+from earlyrisk.model.errors import EarlyRiskError
+from earlyrisk.model.evaluation import Measures, evaluate, read_decisions, sweep, write_decisions
+from earlyrisk.model.model import Model
+from earlyrisk.model.policy import Policy, Threshold
+from earlyrisk.model.replay import replay
+from earlyrisk.model.selection import Selection
+from earlyrisk.model.training.examples import Example
+from earlyrisk.model.training.recipe import Recipe
+from earlyrisk.model.training.train import train
+from earlyrisk.model.vectors import PostSet
+
+__all__ = [
+    "Corpus",
+    "Decision",
+    "Detector",
+    "Device",
+    "EarlyRiskError",
+    "Encoder",
+    "Example",
+    "Explanation",
+    "Measures",
+    "Model",
+    "Policy",
+    "Post",
+    "PostSet",
+    "Recipe",
+    "Selection",
+    "Threshold",
+    "embed",
+    "evaluate",
+    "explain",
+    "load_detectors",
+    "read_corpus",
+    "read_decisions",
+    "read_labels",
+    "replay",
+    "sweep",
+    "train",
+    "write_decisions",
+]
