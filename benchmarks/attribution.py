@@ -49,7 +49,7 @@ def at_alerts(data: Data, condition: str, split: str, detector: Detector) -> Non
     for name, baseline in {
         "mean post": centre,
         "zeros": torch.zeros_like(centre),
-        "empty text": centre.new_tensor(model.encoder.forward([""])[0].tolist()),
+        "empty text": centre.new_tensor(model.encoder.plainly([""])[0].tolist()),
     }.items():
         start = baseline.half().cpu().numpy()
         baseline_logits = model.logits([[start] * len(posts) for posts in sets])

@@ -36,7 +36,7 @@ class Device:
     @property
     def batch_tokens(self) -> int:
         """Tokens in one pass: what keeps a CPU in its cache, or a GPU busy."""
-        return 32_768 if self.place.type == "cuda" else 1_280
+        return 32_768 if self.place.type == "cuda" else 1_024
 
     def __str__(self) -> str:
         return f"{self.place} ({self.precision})"

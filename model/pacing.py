@@ -23,12 +23,18 @@ def pause() -> None:
             work()
 
 
-def passes(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Group positions, longest first, so that each group fits the budget once it is padded."""
-    order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
-    start = 0
-    while start < len(order):
+def passes(lengths: Sequence[int], budget: int, *, padded: bool = True) -> Iterator[list[int]]:
+    """Group positions, longest first, so that each group fits the budget, padded or end to end."""
+    groups: list[list[int]] = []
+    used = 0
+    for position in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        cost = lengths[groups[-1][0] if groups and padded else position]
+        if groups and used + cost <= budget:
+            groups[-1].append(position)
+            used += cost
+        else:
+            groups.append([position])
+            used = lengths[position]
+    for group in groups:
         pause()
-        count = max(1, budget // max(1, lengths[order[start]]))
-        yield order[start : start + count]
-        start += count
+        yield group

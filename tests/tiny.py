@@ -8,7 +8,7 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
-from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+from transformers import BertModel, PreTrainedTokenizerFast
 
 from earlyrisk.model.corpus import Corpus, Post
 
@@ -35,7 +35,7 @@ def save_encoder(folder: Path, seed: int = 0) -> Path:
     return folder
 
 
-def save_transformer(folder: Path, window: int = 32) -> Path:
+def save_transformer(folder: Path, window: int = 32, kind=BertModel) -> Path:
     """A plain one-layer BERT, which reads `window` tokens at a time and is mean-pooled."""
     words = tokenizer()
     words.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
@@ -43,11 +43,15 @@ def save_transformer(folder: Path, window: int = 32) -> Path:
         tokenizer_object=words, pad_token="[PAD]", unk_token="[UNK]", model_max_length=window
     ).save_pretrained(folder)
     torch.manual_seed(0)
-    sizes = {"hidden_size": 16, "intermediate_size": 32, "max_position_embeddings": window}
-    config = BertConfig(
-        vocab_size=len(VOCABULARY), num_hidden_layers=1, num_attention_heads=2, **sizes
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "max_position_embeddings": window + 2}
+    config = kind.config_class(
+        vocab_size=len(VOCABULARY),
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        pad_token_id=0,
+        **sizes,
     )
-    BertModel(config).save_pretrained(folder)
+    kind(config).save_pretrained(folder)
     return folder
 
 

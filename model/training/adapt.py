@@ -55,14 +55,14 @@ def adapt(
     optimiser = torch.optim.AdamW(parts, fused=True)
     # Jitter mixes texts of about the same length, which would otherwise come in runs of a kind.
     groups = list(
-        passes([tokens + int(random.integers(4)) for _, tokens in first_windows], _PASS_TOKENS)
+        passes([len(ids) + int(random.integers(4)) for _, ids in first_windows], _PASS_TOKENS)
     )
     with progress("Adapting the encoder", len(groups)) as advance:
         for number, position in enumerate(random.permutation(len(groups)), 1):
             texts = [first_windows[i][0] for i in groups[position]]
             batch = [planned[i] for i in groups[position]]
             with mixed_precision(base.device):
-                vectors = functional.normalize(student.forward(texts).float())
+                vectors = functional.normalize(student.plainly(texts).float())
             loss = _label_loss(head(vectors * 12), batch)
             if held := [row for row, lesson in enumerate(batch) if lesson.anchored]:
                 before = vectors.new_tensor(np.array([anchors[texts[row]][0] for row in held]))

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
+from transformers import BertModel, DistilBertModel, RobertaModel, XLMRobertaModel
 
 from earlyrisk.model import hub
 from earlyrisk.model.device import Device
@@ -24,6 +25,18 @@ def test_vectors_are_those_of_sentence_transformers_in_the_order_given(encoder):
     texts = ["rain", tiny.RISKY * 3, tiny.CALM, "rain"]
     expected = SentenceTransformer(str(encoder.folder), device="cpu").encode(texts)
     np.testing.assert_allclose(np.concatenate(encoder.encode(texts)), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("kind", [RobertaModel, XLMRobertaModel, BertModel, DistilBertModel])
+def test_the_packed_path_is_taken_where_it_suits_and_changes_no_vector(kind, tmp_path, cpu):
+    folder = tiny.save_transformer(tmp_path, window=80, kind=kind)
+    encoder, texts = (
+        Encoder(str(folder), cpu),
+        [" ".join(tiny.CALM_WORDS * 9)[:n] for n in (4, 60, 250, 400)],
+    )
+    expected = SentenceTransformer(str(folder), device="cpu").encode(texts)
+    np.testing.assert_allclose(np.concatenate(encoder.encode(texts)), expected, atol=2e-3)
+    assert (encoder._packed is None) == (kind is DistilBertModel)
 
 
 def test_a_blank_post_has_no_vectors(encoder):
