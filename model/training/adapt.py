@@ -1,10 +1,14 @@
 """Fine-tuning an encoder to tell a writer's own trouble from talk about it. It is then frozen."""
 
-from collections.abc import Sequence
+import copy
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
 from transformers import PreTrainedModel
@@ -16,11 +20,16 @@ from earlyrisk.model.files import private_folder
 from earlyrisk.model.pacing import passes
 from earlyrisk.model.progress import progress
 from earlyrisk.model.training.examples import Example, doubting_loss
-from earlyrisk.model.training.lessons import Lesson, Task, lessons
+from earlyrisk.model.training.lessons import Lesson, Lessons, Task
 from earlyrisk.model.training.loop import mixed_precision
+from earlyrisk.model.vectors import Vectors
 
+log = logging.getLogger(__name__)
+
+_ROUNDS = 3
 _RATE, _HEAD_RATE = 7e-5, 2e-3
-_PASS_TOKENS, _PASSES_PER_STEP = 768, 3
+_PASS_TOKENS, _PASSES_PER_STEP = 1_024, 3
+_HEAD_SCALE = 12  # Vectors have unit length, so the head's inputs would otherwise be tiny.
 _ANCHOR_WEIGHT = 2.0
 _NO_OPINION = Example("", 0)
 
@@ -33,53 +42,88 @@ def adapt(
     seed: int = 0,
     cache: Path | None = DEFAULT_CACHE,
 ) -> None:
-    """Write to `out` a sentence-transformers folder: `base`, adapted to all the tasks at once."""
+    """Write to `out` a sentence-transformers folder: `base`, adapted to all the tasks at once.
+
+    Each round after the first takes as hard negatives the control posts that then fool it most.
+    """
     random = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    planned = lessons(tasks, random)
-    first_windows = [base.windows(lesson.text)[0] for lesson in planned]
-    anchored = [
-        text for (text, _), each in zip(first_windows, planned, strict=True) if each.anchored
-    ]
-    anchors = dict(zip(anchored, embed(base, anchored, cache=cache), strict=True))
-    student = Encoder(str(base.folder), Device(base.device.place, "fp32"))
-    for module in student.module.modules():
-        if isinstance(module, PreTrainedModel) and base.device.place.type == "cpu":
-            module.set_attn_implementation("eager")  # Its gradient is much the faster in bf16.
-        # Word vectors stay as they are: most words occur too seldom here to be moved soundly.
-        if not isinstance(module, nn.Embedding) and not any(module.children()):
-            module.requires_grad_()
-    head = nn.Linear(base.dimension, len(tasks)).to(base.device.place)
-    moving = [weights for weights in student.module.parameters() if weights.requires_grad]
-    parts = [{"params": moving}, {"params": list(head.parameters())}]
-    optimiser = torch.optim.AdamW(parts, fused=True)
-    # Jitter mixes texts of about the same length, which would otherwise come in runs of a kind.
-    groups = list(
-        passes([len(ids) + int(random.integers(4)) for _, ids in first_windows], _PASS_TOKENS)
-    )
-    with progress("Adapting the encoder", len(groups)) as advance:
-        for number, position in enumerate(random.permutation(len(groups)), 1):
-            texts = [first_windows[i][0] for i in groups[position]]
-            batch = [planned[i] for i in groups[position]]
-            with mixed_precision(base.device):
-                vectors = functional.normalize(student.plainly(texts).float())
-            loss = _label_loss(head(vectors * 12), batch)
-            if held := [row for row, lesson in enumerate(batch) if lesson.anchored]:
-                before = vectors.new_tensor(np.array([anchors[texts[row]][0] for row in held]))
-                drift = 1 - functional.cosine_similarity(vectors[held], before)
-                loss = loss + _ANCHOR_WEIGHT * drift.sum()
-            (loss / 32).backward()  # type: ignore[no-untyped-call]
-            if number % _PASSES_PER_STEP == 0:
-                done = number / (len(groups) + 1)
-                for group, rate in zip(optimiser.param_groups, (_RATE, _HEAD_RATE), strict=True):
-                    group["lr"] = rate * min(done / 0.05, (1 - done) / 0.95)
-                nn.utils.clip_grad_norm_(moving, 1.0)
-                optimiser.step()
-                optimiser.zero_grad()
-            advance(1)
+    lessons, student = Lessons(tasks, random), _Student(base, len(tasks))
     draft = private_folder(out.with_name(f".{out.name}"))  # `out` exists only once it is whole.
-    student.module.half().save(str(draft), create_model_card=False)
+    for number in range(_ROUNDS):
+        log.info("Adapting the encoder, round %d of %d.", number + 1, _ROUNDS)
+        suspicion = student.logits(lessons.controls, draft) if number else None
+        planned = lessons.draw(suspicion)
+        windows = [base.windows(lesson.text)[0] for lesson in planned]
+        anchored = [
+            each.text for each, lesson in zip(windows, planned, strict=True) if lesson.anchored
+        ]
+        anchors = dict(zip(anchored, embed(base, anchored, cache=cache), strict=True))
+        # Jitter mixes texts of about one length, which would otherwise come in runs of a kind.
+        groups = list(
+            passes([len(each.ids) + int(random.integers(3)) for each in windows], _PASS_TOKENS)
+        )
+        with progress("Adapting the encoder", len(groups)) as advance:
+            for done, position in enumerate(random.permutation(len(groups)), 1):
+                student.learn(
+                    [replace(planned[i], text=windows[i].text) for i in groups[position]], anchors
+                )
+                if done % _PASSES_PER_STEP == 0 or done == len(groups):
+                    student.step((number + done / (len(groups) + 1)) / _ROUNDS)
+                advance(1)
+    student.save(draft)
     draft.rename(out)
+
+
+class _Student:
+    """A copy of the encoder in fp32, under a linear head for each task."""
+
+    def __init__(self, base: Encoder, tasks: int) -> None:
+        self._device = base.device
+        self._encoder = Encoder(str(base.folder), Device(base.device.place, "fp32"))
+        for module in self._encoder.module.modules():
+            if isinstance(module, PreTrainedModel) and base.device.place.type == "cpu":
+                module.set_attn_implementation("eager")  # Its gradient is much the faster in bf16.
+            # Word vectors stay as they are: most words occur too seldom here to be moved soundly.
+            if not isinstance(module, nn.Embedding) and not any(module.children()):
+                module.requires_grad_()
+        self._head = nn.Linear(base.dimension, tasks).to(base.device.place)
+        self._moving = [each for each in self._encoder.module.parameters() if each.requires_grad]
+        parts = [{"params": self._moving}, {"params": list(self._head.parameters())}]
+        self._optimiser = torch.optim.AdamW(parts, fused=True)
+
+    def learn(self, batch: Sequence[Lesson], anchors: Mapping[str, Vectors]) -> None:
+        with mixed_precision(self._device):
+            vectors = self._encoder.plainly([lesson.text for lesson in batch]).float()
+        loss = _label_loss(self._read(vectors), batch)
+        if held := [row for row, lesson in enumerate(batch) if lesson.anchored]:
+            before = vectors.new_tensor(np.array([anchors[batch[row].text][0] for row in held]))
+            drift = 1 - functional.cosine_similarity(vectors[held], before)
+            loss = loss + _ANCHOR_WEIGHT * drift.sum()
+        torch.autograd.backward(loss / 32)
+
+    def step(self, done: float) -> None:
+        """The rate climbs for the first thirtieth of the run, and then falls to nothing."""
+        for group, rate in zip(self._optimiser.param_groups, (_RATE, _HEAD_RATE), strict=True):
+            group["lr"] = rate * min(30 * done, 1 - done)
+        nn.utils.clip_grad_norm_(self._moving, 1.0)
+        self._optimiser.step()
+        self._optimiser.zero_grad()
+
+    def logits(self, texts: Sequence[str], scratch: Path) -> NDArray[np.float32]:
+        """(tasks, texts): each text's riskiest window, by way of a saved copy on the fast path."""
+        self.save(scratch)
+        posts = embed(Encoder(str(scratch), self._device), texts)
+        with torch.no_grad():
+            found = [self._read(self._head.weight.new_tensor(post)).amax(0) for post in posts]
+        return torch.stack(found, dim=1).cpu().numpy()
+
+    def save(self, folder: Path) -> None:
+        copy.deepcopy(self._encoder.module).half().save(str(folder), create_model_card=False)
+
+    def _read(self, vectors: torch.Tensor) -> torch.Tensor:
+        logits: torch.Tensor = self._head(functional.normalize(vectors) * _HEAD_SCALE)
+        return logits
 
 
 def _label_loss(logits: torch.Tensor, batch: Sequence[Lesson]) -> torch.Tensor:

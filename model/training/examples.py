@@ -1,6 +1,5 @@
 """Single labelled posts, and the model-written ones that ship with the package."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,7 @@ from earlyrisk.model.errors import InputError
 _WRITTEN = Path(__file__).with_name("written")
 
 # The share of labels that is taken to be wrong, where they come from a person or a community.
-DOUBT = {0: 0.002, 1: 0.1}
+DOUBT = {0: 0.002, 1: 0.05}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +36,9 @@ def examples_in(corpus: Corpus) -> list[Example]:
     ]
 
 
-def written(condition: str | None, *, held_out: bool = False) -> list[Example]:
+def written(condition: str | None) -> list[Example]:
     """Model-written and model-labelled posts: short accounts of one's own trouble, and talk that
-    only shares their words. A tenth is held out of all training, for fitting thresholds.
+    only shares their words.
     """
     if not condition or condition not in {path.name for path in _WRITTEN.iterdir()}:
         return []
@@ -48,9 +47,9 @@ def written(condition: str | None, *, held_out: bool = False) -> list[Example]:
         risk, lines = path.name.startswith("risk-"), path.read_text("utf-8").splitlines()
         if path.parent.name == condition:
             examples += [Example(line, int(risk)) for line in lines]
-        elif risk and not held_out:  # Another condition's trouble is seldom this one's too.
+        elif risk:  # Another condition's trouble is seldom this one's too.
             examples += [Example(line, 0, doubt=0.05) for line in lines]
-    return [each for each in examples if (zlib.crc32(each.text.encode()) % 10 == 0) == held_out]
+    return examples
 
 
 def buried(text: str, filler: Sequence[str], words: int, random: np.random.Generator) -> str:

@@ -5,13 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.training.evidence import Evidence
-from earlyrisk.model.training.examples import DOUBT, Example, buried, written
+from earlyrisk.model.training.examples import Example, buried, written
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _LONGEST_WORDS = 190  # About one window of the encoder.
+_MOST_CONTROLS, _MOST_FROM_A_POOL = 60_000, 2_500
+# Among the control posts that look most like evidence, a few really are.
+_CONTROL_DOUBT = 0.01
 
 
 @dataclass(frozen=True)
@@ -30,42 +34,64 @@ class Lesson:
     """An everyday post, whose vector should stay where the encoder first put it."""
 
 
-def lessons(tasks: Sequence[Task], random: np.random.Generator) -> list[Lesson]:
-    """One pass of training: real posts whole and in part, and written ones alone and buried."""
-    own = [written(task.condition) for task in tasks]
-    guesses = [Evidence(task.corpus, [*task.extra, *own[n]]) for n, task in enumerate(tasks)]
-    real = _merged(
-        [
-            *(Example(text, 0, DOUBT[0]) for text in guess.controls[: len(guess.controls) // 25]),
-            *task.extra,
-            *guess.positives,
+class Lessons:
+    """Draws each round of training: real posts whole and in part, written ones alone and buried."""
+
+    def __init__(self, tasks: Sequence[Task], random: np.random.Generator) -> None:
+        own = [written(task.condition) for task in tasks]
+        self._random, self._written = random, _merged(own)
+        self._guesses = [
+            Evidence(task.corpus, [*task.extra, *own[n]]) for n, task in enumerate(tasks)
         ]
-        for task, guess in zip(tasks, guesses, strict=True)
-    )
-    everyday = _merged(
-        [Example(text, 0, DOUBT[0]) for text in guess.controls[len(guess.controls) // 25 :]]
-        for guess in guesses
-    )
-    filler = [lesson.text for lesson in everyday]
-    some = random.permutation(len(everyday))[: max(len(real) // 2, 64)]
-    planned = [Lesson(everyday[i].text, everyday[i].labels, anchored=True) for i in some]
-    planned += _excerpts(real, guesses, random, 60, _LONGEST_WORDS)
-    planned += _excerpts(real, guesses, random, 8, 45)
-    for lesson in _merged(own):
-        words = int(np.exp(random.uniform(np.log(15), np.log(_LONGEST_WORDS - 30))))
+        known = [[*task.extra, *self._guesses[n].positives] for n, task in enumerate(tasks)]
+        controls = [
+            [Example(text, 0, _CONTROL_DOUBT) for text in each.controls] for each in self._guesses
+        ]
+        self._real = _merged([*these, *those] for these, those in zip(controls, known, strict=True))
+        self._pools = [
+            [each.text for each in examples if each.label == label]
+            for examples in known
+            for label in (0, 1)
+        ]
+        distinct = dict.fromkeys(each.text for examples in controls for each in examples)
+        self.controls = self._some(list(distinct), _MOST_CONTROLS)
+
+    def draw(self, suspicion: NDArray[np.floating] | None) -> list[Lesson]:
+        """`suspicion` is (tasks, controls): the logits of the encoder so far, if it has any."""
+        if suspicion is None:
+            suspicion = np.array([guess.scores(self.controls) for guess in self._guesses])
+        order = np.argsort(-suspicion)
+        hardest = [self.controls[i] for i in order[:, : len(self.controls) // 25].ravel()]
+        chosen = [text for pool in self._pools for text in self._some(pool, _MOST_FROM_A_POOL)]
+        real = [self._real[text] for text in dict.fromkeys([*chosen, *hardest])]
+        planned = _excerpts(real, self._guesses, self._random, 70, _LONGEST_WORDS)
+        planned += _excerpts(real, self._guesses, self._random, 8, 45)
+        filler = [
+            self.controls[i]
+            for i in np.argsort(suspicion.max(axis=0))[: 1 + len(self.controls) * 9 // 10]
+        ]
         planned += [
-            Lesson(buried(lesson.text, filler, words, random), lesson.labels),
-            *[lesson] * 4,
+            Lesson(text, self._real[text].labels, anchored=True)
+            for text in self._some(filler, 64 + len(real) // 4)
         ]
-    return planned
+        planned += self._written.values()
+        for text in self._some(list(self._written), len(self._written) // 3):
+            words = int(np.exp(self._random.uniform(np.log(10), np.log(_LONGEST_WORDS - 20))))
+            planned.append(
+                Lesson(buried(text, filler, words, self._random), self._written[text].labels)
+            )
+        return planned
+
+    def _some(self, texts: Sequence[str], most: int) -> list[str]:
+        return [texts[i] for i in self._random.permutation(len(texts))[:most]]
 
 
-def _merged(tasks: Iterable[Sequence[Example]]) -> list[Lesson]:
+def _merged(tasks: Iterable[Sequence[Example]]) -> dict[str, Lesson]:
     merged: dict[str, Lesson] = {}
     for task, examples in enumerate(tasks):
         for example in examples:
             merged.setdefault(example.text, Lesson(example.text)).labels[task] = example
-    return list(merged.values())
+    return merged
 
 
 def _excerpts(
