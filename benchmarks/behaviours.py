@@ -72,8 +72,15 @@ def examine(
                 f"{kind} {right[kinds == kind].mean():.0%}" for kind in dict.fromkeys(kinds[side])
             ),
         )
+    everyday = [text for own in quiet for text in own]
+    positives = [
+        [post.text for post in own] for user, own in corpus.posts.items() if corpus.labels[user]
+    ]
+    late = [[*everyday[100 * n :][:300], *own] for n, own in enumerate(positives)]
+    share("positives alerted", alerts_on(positives))
+    share("positives alerted, after 300 everyday posts", alerts_on(late))
     if long_posts:
-        words = " ".join(text for own in quiet for text in own).split()
+        words = " ".join(everyday).split()
         evidence = [text for text, label in zip(texts, risk, strict=True) if label][::2]
         padding = [" ".join(words[2_000 * n : 2_000 * (n + 1)]) for n in range(len(evidence))]
         pairs = list(zip(evidence, padding, strict=True))

@@ -1,115 +1,154 @@
-"""Posts a second through each interface, against the plain pipeline on the same posts."""
+"""Posts a second through each interface, against two baselines in the same run."""
 
+import subprocess
 import tempfile
-from collections import defaultdict, deque
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import count, cycle, islice
 from pathlib import Path
-from time import perf_counter
 
-import numpy as np
 import torch
-from sentence_transformers import SentenceTransformer
 
-from benchmarks import servers
-from benchmarks.data import parser, row
+from benchmarks import load, peers, servers
+from benchmarks.data import CONDITIONS, MINILM, Data, parser, row
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.detector import load_detectors
 from earlyrisk.model.device import Device
-from earlyrisk.model.network import pad
 from earlyrisk.model.replay import replay
-from earlyrisk.model.vectors import Vector
+from earlyrisk.model.training import subjects
+from earlyrisk.model.training.recipe import Recipe
+from earlyrisk.model.training.train import train
 from earlyrisk.service.client import Client
 
 
-def plain_pipeline(spec: str) -> Callable[[Corpus], None]:
-    """fp32 `encode` at batch 32 on the same windows, then a batched fp32 set transformer."""
-    model = load_detectors([spec], device=Device.choose(precision="fp32"))[0].model
-    encoder = SentenceTransformer(str(model.encoder.folder), model_kwargs={"dtype": torch.float32})
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    rate: float
 
-    def run(corpus: Corpus) -> None:
-        sets: dict[str, deque[Vector]] = defaultdict(lambda: deque(maxlen=model.config.k))
-        for posts in corpus.rounds():
-            split = [model.encoder.windows(post.content) for _, post in posts]
-            rows = iter(encoder.encode([text for own in split for text, _ in own], batch_size=32))
-            for (user, _), own in zip(posts, split, strict=True):
-                sets[user].append(np.mean(list(islice(rows, len(own))), axis=0))
-            for start in range(0, len(posts), 64):
-                batch = [sets[user] for user, _ in posts[start : start + 64]]
-                model.network(*pad(batch, model.device.place)).cpu()
+    @classmethod
+    def measure(cls, name: str, pipeline: peers.Pipeline, corpus: Corpus) -> "Baseline":
+        rate = corpus.post_count / load.seconds(partial(pipeline, corpus))
+        row(f"{name} ({corpus.post_count} posts)", f"{rate:.0f}", "")
+        return cls(name, rate)
 
-    return run
-
-
-def in_rounds(client: Client, corpus: Corpus) -> None:
-    for posts in corpus.rounds():
-        client.send({"user": user, "text": post.text} for user, post in posts)
+    def against(self, name: str, run: Callable[[Corpus], object], corpus: Corpus) -> None:
+        rate = corpus.post_count / load.seconds(partial(run, corpus))
+        row(
+            f"{name} ({corpus.post_count} posts)",
+            f"{rate:.0f}",
+            f"{rate / self.rate:.2f}x {self.name}",
+        )
 
 
-def singly(client: Client, corpus: Corpus) -> None:
-    with ThreadPoolExecutor(64) as connections:
-        for posts in corpus.rounds():
-            list(connections.map(lambda each: client.post(each[0], each[1].text), posts))
-
-
-def rate(run: Callable[[Corpus], object], corpus: Corpus) -> float:
-    start = perf_counter()
-    run(corpus)
-    return corpus.post_count / (perf_counter() - start)
-
-
-def milliseconds(name: str, calls: list[Callable[[], object]]) -> None:
-    times = []
-    for call in calls:
-        start = perf_counter()
-        call()
-        times.append(1_000 * (perf_counter() - start))
-    row(name, "p50 {:.1f} ms, p99 {:.1f} ms".format(*np.percentile(times, [50, 99])), "")
-
-
-def served(kind: str, spec: str, corpus: Corpus, plain: float) -> None:
+@contextmanager
+def serving(store: str, specs: Sequence[str]) -> Iterator[tuple[str, Client]]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        servers.store_options(kind, Path(folder)) as store,
-        servers.earlyrisk(store, [spec]) as url,
+        servers.store_options(store, Path(folder)) as options,
+        servers.earlyrisk(options, specs) as url,
         Client(url) as client,
     ):
         client.post("warm-up", "The first pass is slower.")
-        for name, send in (("rounds", in_rounds), ("single posts, 64 connections", singly)):
-            client.cohort = name[:6]
-            measured = rate(partial(send, client), corpus)
-            row(f"HTTP, {kind}, {name}", f"{measured:.0f}", f"{measured / plain:.2f}")
-        texts = [post.text for posts in corpus.posts.values() for post in posts]
-        middling = sorted(texts, key=len)[len(texts) // 2 - 100 :][:200]
-        lone = [partial(client.post, "lone", text) for text in middling]
-        milliseconds(f"HTTP, {kind}, one post of median length", list(lone))
-        explained = [partial(client.attributions, "lone", seq) for seq in range(101, 201)]
-        milliseconds(
-            f"HTTP, {kind}, attribution at K = {client.info().detectors[0].k}", list(explained)
-        )
+        yield url, client
+
+
+def every(step: int, corpus: Corpus) -> Corpus:
+    return corpus.subset(list(corpus.posts)[::step])
+
+
+def middling(corpus: Corpus) -> list[str]:
+    texts = sorted((post.text for posts in corpus.posts.values() for post in posts), key=len)
+    return texts[len(texts) // 2 - 150 :][:300]
+
+
+def default_server(data: Data, _: Path) -> None:
+    """Both shipped detectors, in rounds of 2,100 users. The peer gets every tenth user."""
+    parts = [data.corpus("depression", "test"), data.corpus("depression", "valid")]
+    parts += [data.ordinary("test"), data.ordinary("valid")]
+    corpus = Corpus({user: posts[:25] for part in parts for user, posts in part.posts.items()})
+    peer = Baseline.measure("tuned peer", peers.tuned(), every(10, corpus))
+    detectors = load_detectors(CONDITIONS)
+    peer.against(
+        "library, `replay`", lambda corpus: list(replay(corpus, detectors)), every(4, corpus)
+    )
+    for store in ("redis", "sqlite"):
+        with serving(store, CONDITIONS) as (url, client):
+            peer.against(f"HTTP, {store}, rounds", partial(load.in_rounds, url), corpus)
+            peer.against(
+                f"HTTP, {store}, single posts on 64 connections",
+                partial(load.singly, url),
+                every(4, corpus),
+            )
+            texts, newcomers = middling(corpus), map(str, count())
+            firsts = (partial(client.post, next(newcomers), text) for text in cycle(texts))
+            row(
+                f"HTTP, {store}, a first post on an idle server",
+                load.latency(islice(firsts, 300)),
+                "",
+            )
+            one_round = Corpus({user: posts[:1] for user, posts in corpus.posts.items()})
+            busy = load.during(partial(load.in_rounds, url, one_round, "busy"), firsts)
+            row(f"HTTP, {store}, a first post during a round", busy, "")
+
+
+def every_post(data: Data, folder: Path, encoder: str = MINILM, users: int = 130) -> None:
+    """A paper model with `recent` and K = 32. Weights do not matter, so it is barely trained."""
+    few = subjects.sample(subjects.usable(data.corpus("depression", "valid"), "training"), 20, 0)
+    few = Corpus({user: posts[:2] for user, posts in few.posts.items()}, few.labels)
+    train(few, Recipe.named("paper", encoder=encoder, epochs=1), out=folder, cache=None)
+    corpus = data.corpus("depression", "test")
+    corpus = every(len(corpus.posts) // users, corpus)
+    plain = Baseline.measure(f"plain {Path(encoder).name}", peers.plain(str(folder)), corpus)
+    with serving("redis", [str(folder)]) as (url, client):
+        plain.against("HTTP, redis, rounds", partial(load.in_rounds, url), corpus)
+        client.send({"user": "one", "text": text} for text in middling(corpus)[:131])
+        explained = (partial(client.attributions, "one", seq) for seq in range(32, 132))
+        row("HTTP, redis, an attribution at K = 32", load.latency(explained), "")
+
+
+def one_shipped(data: Data, _: Path) -> None:
+    """One shipped detector, with and without its screen."""
+    corpus = every(5, data.corpus("depression", "test"))
+    plain = Baseline.measure("plain", peers.plain("depression"), corpus)
+    for spec in ("depression", "depression:riskiest"):
+        with serving("redis", [spec]) as (url, _client):
+            plain.against(f"HTTP, redis, rounds, `{spec}`", partial(load.in_rounds, url), corpus)
+
+
+def start(_: Data, folder: Path) -> None:
+    helping = partial(
+        subprocess.run, [servers.EARLYRISK, "--help"], capture_output=True, check=True
+    )
+    row("`earlyrisk --help`", load.latency([helping] * 10), "")
+
+    def until_ready() -> None:
+        with serving("sqlite", CONDITIONS):
+            pass
+
+    row("`earlyrisk serve`, to its first decision", f"{load.seconds(until_ready):.1f} s", "")
+
+
+PARTS: dict[str, Callable[[Data, Path], None]] = {
+    "default": default_server,
+    "one": one_shipped,
+    "minilm": every_post,
+    "roberta": partial(every_post, encoder="FacebookAI/roberta-base", users=32),
+    "start": start,
+}
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--detector", default="depression")
-    arguments.add_argument("--users", type=int, default=200)
-    arguments.add_argument("--rounds", type=int, default=40)
+    arguments.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     options = arguments.parse_args()
-    histories = islice(options.data.corpus("depression", "test").posts.items(), options.users)
-    corpus = Corpus({user: posts[: options.rounds] for user, posts in histories})
-    detectors, pipeline = load_detectors([options.detector]), plain_pipeline(options.detector)
-    print(
-        f"{corpus.post_count} posts, {detectors[0].model.device}, {torch.get_num_threads()} threads"
-    )
-    row("work", "posts a second", "times plain")
-    plain = rate(pipeline, corpus)
-    row("plain", f"{plain:.0f}", "1.00")
-    library = rate(lambda corpus: list(replay(corpus, detectors)), corpus)
-    row("library, `replay`", f"{library:.0f}", f"{library / plain:.2f}")
-    for kind in ("redis", "sqlite"):
-        served(kind, options.detector, corpus, plain)
+    print(f"{Device.choose()}, {torch.get_num_threads()} threads")
+    row("work", "posts a second", "ratio")
+    for name in options.only:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[name](options.data, Path(folder) / "model")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeFloat,
-    NonNegativeInt,
     PositiveInt,
     ValidationError,
     model_validator,
@@ -31,8 +30,8 @@ class Architecture(BaseModel):
     width: PositiveInt = 256
     layers: PositiveInt = 4
     heads: PositiveInt = 8
-    gate_width: NonNegativeInt = 0
-    """Of the network that scores each post alone. With none, pooling is the paper's mean."""
+    gated: bool = False
+    """Whether a linear gate scores each post alone. With none, pooling is the paper's mean."""
 
 
 class ModelConfig(BaseModel):
@@ -46,7 +45,9 @@ class ModelConfig(BaseModel):
     k: PositiveInt
     thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]]
     rises: dict[str, NonNegativeFloat] = {}
-    """For a selection, how fast its threshold rises in a long history; see `Threshold`."""
+    """For a selection, how far its threshold rises in a long history; see `Threshold`."""
+    screen_level: float | None = None
+    """The lowest logit with which a post passes the model's screen, if it has one."""
     default_selection: str = "recent"
     training: dict[str, Any] = {}
     """How the model was made. Nothing that serves reads it."""

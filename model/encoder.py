@@ -82,6 +82,20 @@ class Encoder:
         pieces = [self._window(text[offsets[at][0] : offsets[at + size - 1][1]]) for at in starts]
         return [Window(piece, ids[:-1][: self._longest - 1] + ids[-1:]) for piece, ids in pieces]
 
+    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each whole text's tokens, however many."""
+        found: dict[int, list[int]] = {}
+        for group in passes([len(text) for text in texts], 100_000, padded=False):
+            encoded = self._splitter.encode_batch_fast([texts[position] for position in group])
+            found.update(zip(group, (each.ids for each in encoded), strict=True))
+        return [found[position] for position in range(len(texts))]
+
+    @cached_property
+    def words(self) -> torch.Tensor:
+        """The vectors that tokens start from: (vocabulary, dimension)."""
+        tables = (torch.nn.Embedding, torch.nn.EmbeddingBag)
+        return next(each.weight for each in self.module.modules() if isinstance(each, tables))
+
     @torch.inference_mode()
     def forward(self, windows: Sequence[Window]) -> Vectors:
         """One pass: (windows, dimension)."""

@@ -16,10 +16,13 @@ from earlyrisk.model.errors import ModelError
 from earlyrisk.model.files import private_folder, replacing
 from earlyrisk.model.network import SetTransformer, pad
 from earlyrisk.model.pacing import passes
+from earlyrisk.model.screen import Screen
 from earlyrisk.model.vectors import PostSet, Vector, Vectors
 
 WEIGHTS_FILE = "model.safetensors"
 OWN_ENCODER = "./encoder"
+SCREEN = "screen."
+"""What the names of the screen's weights start with."""
 
 
 class Model:
@@ -34,10 +37,19 @@ class Model:
         self.config, self.weights, self.encoder = config, weights, encoder
         self.device = encoder.device
         self.network = SetTransformer(config.architecture)
-        self.network.load_state_dict(safetensors.torch.load(weights))
+        state = safetensors.torch.load(weights)
+        self.screen: Screen | None = None
+        if config.screen_level is not None:
+            self.screen = Screen(encoder.words.shape[1]).to(self.device.place)
+            own = {name: state.pop(SCREEN + name, None) for name in self.screen.state_dict()}
+            self.screen.load_state_dict(own)
+        self.network.load_state_dict(state)
         self.network.to(self.device.place).eval().requires_grad_(False)
         self.network.layers.to(self.device.dtype)
-        served = config.model_dump_json(exclude={"training", "format_version"})
+        # Without the defaults, so that a setting added in a later release changes no fingerprint.
+        served = config.model_dump_json(
+            exclude={"training", "format_version"}, exclude_defaults=True
+        )
         self.fingerprint = hashlib.sha256(weights + served.encode()).hexdigest()[:16]
 
     @classmethod
@@ -81,9 +93,19 @@ class Model:
 
     @torch.inference_mode()
     def risks(self, posts: PostSet | Vectors) -> NDArray[np.float32]:
-        """The gate's logit for each vector alone. It costs a hundredth of a place in a set."""
+        """The gate's logit for each vector alone."""
         rows = torch.from_numpy(np.array(posts)).to(self.device.place)
         return self.network.risks(rows.float()).cpu().numpy()
+
+    def screen_logits(self, tokens: Sequence[Sequence[int]]) -> NDArray[np.float64]:
+        """One logit for each post's token ids."""
+        assert self.screen is not None
+        logits = np.empty(len(tokens))
+        for group in passes([len(ids) + 16 for ids in tokens], 16_384, padded=False):
+            with torch.inference_mode():
+                posts = [tokens[position] for position in group]
+                logits[group] = self.screen(posts, self.encoder.words).cpu().numpy()
+        return logits
 
     def logits(self, sets: Sequence[PostSet]) -> NDArray[np.float64]:
         """One logit for each set of post vectors."""

@@ -32,20 +32,16 @@ class SetTransformer(nn.Module):
         self.project = nn.Linear(shape.dimension, shape.width)
         self.layers = nn.ModuleList(_Layer(shape, dropout) for _ in range(shape.layers))
         self.head = nn.Linear(shape.width, 1)
-        self.gate: nn.Sequential | None = None
-        if shape.gate_width:
+        self.gate: nn.Linear | None = None
+        if shape.gated:
             self.register_buffer("calibration", torch.tensor([1.0, 0.0]))  # slope, intercept
-            self.gate = nn.Sequential(
-                nn.Dropout(dropout),
-                nn.Linear(shape.dimension, shape.gate_width),
-                nn.GELU(),
-                nn.Linear(shape.gate_width, 1),
-            )
-            nn.init.zeros_(self.head.weight)  # The corrections start at nothing.
+            self.gate = nn.Linear(shape.dimension, 1).requires_grad_(False)  # It is fitted apart.
+            for weights in self.head.parameters():  # The corrections start at nothing.
+                nn.init.zeros_(weights)
 
     def forward(self, posts: Tensor, mask: Tensor) -> Tensor:
         """`posts` is (sets, K, dimension); `mask` is (sets, K), true where there is a post."""
-        hidden = self.project(self._standardised(posts))  # (sets, K, width)
+        hidden = self.project((posts - self.centre) / self.spread)  # (sets, K, width)
         hidden = hidden.to(next(self.layers.parameters()).dtype)
         for layer in self.layers:
             hidden = layer(hidden, mask)
@@ -61,11 +57,8 @@ class SetTransformer(nn.Module):
     def risks(self, posts: Tensor) -> Tensor:
         """The gate's logit for each post alone: (..., dimension) to (...)."""
         assert self.gate is not None
-        risks: Tensor = self.gate(self._standardised(posts)).squeeze(-1)
+        risks: Tensor = self.gate(posts - self.centre).squeeze(-1)
         return risks
-
-    def _standardised(self, posts: Tensor) -> Tensor:
-        return (posts - self.centre) / self.spread
 
 
 def soft_maximum(logits: Tensor, mask: Tensor) -> Tensor:

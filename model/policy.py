@@ -1,10 +1,11 @@
 """Alert policies: when a user's scores call for an alert."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-RISE_AFTER = 50
+RISE_AFTER = 32
 
 
 class Policy(Protocol):
@@ -23,8 +24,9 @@ class Policy(Protocol):
 class Threshold:
     """Alert once `consecutive` scores in a row have reached the threshold.
 
-    It is `level` up to post `RISE_AFTER`. From there its odds grow as `seq` to the power `rise`,
-    so that false alerts do not pile up over a long history.
+    It is `level` up to post `RISE_AFTER`. From there its logit climbs towards `rise` more, half
+    the way by twice that post, so that false alerts do not pile up over a long history. It levels
+    off so that strong evidence still alerts, however late.
     """
 
     level: float
@@ -38,7 +40,7 @@ class Threshold:
     def threshold(self, seq: int) -> float:
         if seq <= RISE_AFTER or not self.rise:
             return self.level
-        raised: float = self.level * (seq / RISE_AFTER) ** self.rise
+        raised = self.level * math.exp(self.rise * (1 - RISE_AFTER / seq))
         return raised / (raised + 1 - self.level)
 
     def alerts(self, seq: int, scores: Sequence[float]) -> bool:

@@ -62,6 +62,12 @@ class Riskiest:
         return _without_lowest(model, candidates, risks)
 
 
+class Screened(Riskiest):
+    """`riskiest`, among the posts that pass the model's screen. The others are never encoded."""
+
+    name = "screened"
+
+
 def _without_lowest(
     model: Model,
     candidates: Sequence[PostSet],
@@ -76,5 +82,6 @@ def _without_lowest(
 
 def selections_for(model: Model) -> dict[str, Selection]:
     """The built-in selections that a model can use, by name."""
-    usable: list[Selection] = [Recent(), MostAttributed(), Single()]
-    return {each.name: each for each in ([Riskiest(), *usable] if model.gated else usable)}
+    usable: list[Selection] = [Screened()] if model.screen else []
+    usable += [Riskiest()] if model.gated else []
+    return {each.name: each for each in (*usable, Recent(), MostAttributed(), Single())}

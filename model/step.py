@@ -4,7 +4,7 @@ The server, `replay`, threshold fitting and the benchmarks all go through it.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -45,6 +45,8 @@ class Stream:
     """Kept, earlier and new posts by `seq`. A post with no text has no entry."""
     earlier: Sequence[int] = ()
     """Posts already judged that the selection is offered first, to rebuild a set."""
+    skipped: Container[int] = ()
+    """New posts that the screen turned away. They have no vector, but count for the policy."""
 
 
 def score_of(logit: float | None) -> float:
@@ -72,7 +74,7 @@ def step(detector: Detector, streams: Sequence[Stream]) -> list[list[State]]:
         for seq, kept in zip(stream.new, selected[user], strict=True):
             logit = logits.get((user, kept), stream.state.logit)
             state = State(kept, logit, state.scores, state.alert_seq)
-            if seq in stream.vectors and state.alert_seq is None:
+            if state.alert_seq is None and (seq in stream.vectors or seq in stream.skipped):
                 scores = (*state.scores, state.score)[-max(1, policy.memory) :]
                 alert_seq = seq if policy.alerts(seq, scores) else None
                 state = replace(state, scores=scores, alert_seq=alert_seq)

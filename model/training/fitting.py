@@ -1,6 +1,7 @@
 """From a trained network to a model: its calibration, and a threshold for each selection."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,34 +11,45 @@ from earlyrisk.model.config import Architecture, ModelConfig
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.encoder import Encoder
 from earlyrisk.model.evaluation import sweep
-from earlyrisk.model.model import OWN_ENCODER, Model, half_precision
+from earlyrisk.model.model import OWN_ENCODER, SCREEN, Model, half_precision
 from earlyrisk.model.network import SetTransformer
+from earlyrisk.model.screen import Screen
 from earlyrisk.model.selection import selections_for
 from earlyrisk.model.training import thresholds
+from earlyrisk.model.training.distil import distil
 from earlyrisk.model.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
 
-def frozen(network: SetTransformer, recipe: Recipe, encoder: Encoder) -> Model:
+def frozen(
+    network: SetTransformer,
+    recipe: Recipe,
+    encoder: Encoder,
+    screen: Screen | None = None,
+    screen_level: float | None = None,
+) -> Model:
     """The network as it would be served, with a threshold that is yet to be fitted."""
-    selection = "riskiest" if recipe.gate_width else "recent"
+    selection = "screened" if screen else "riskiest" if recipe.gated else "recent"
     config = ModelConfig(
         # Even the shipped encoder is copied, so that no later release can change this model.
         encoder=encoder.name if encoder.from_hub else OWN_ENCODER,
         encoder_fingerprint=encoder.fingerprint,
-        architecture=Architecture(dimension=encoder.dimension, gate_width=recipe.gate_width),
+        architecture=Architecture(dimension=encoder.dimension, gated=recipe.gated),
         k=recipe.k,
         thresholds={selection: 1.0},
+        screen_level=screen_level,
         default_selection=selection,
     )
-    return Model(config, half_precision(network.state_dict()), encoder)
+    state = network.state_dict() | (screen.state_dict(prefix=SCREEN) if screen else {})
+    return Model(config, half_precision(state), encoder)
 
 
 def fitted(
     network: SetTransformer,
     recipe: Recipe,
     encoder: Encoder,
+    trained_on: Sequence[str],
     valid: Corpus,
     ordinary: Corpus | None,
     cache: Path,
@@ -46,11 +58,12 @@ def fitted(
     labels = [valid.labels[user] for user in valid.posts]
     controls = ordinary or valid.subset(user for user in valid.posts if not valid.labels[user])
     model = frozen(network, recipe, encoder)
-    default = model.config.default_selection
     if model.gated:
-        raw = thresholds.replayed(model, default, valid, cache)
+        screen = distil(model, trained_on, recipe.seed, cache) if recipe.screen else ()
+        model = frozen(network, recipe, encoder, *screen)
+        raw = thresholds.replayed(model, model.config.default_selection, valid, cache)
         network.calibration.copy_(torch.tensor(thresholds.calibration(raw, labels)))
-        model = frozen(network, recipe, encoder)
+        model = frozen(network, recipe, encoder, *screen)
     levels, rises, figures = {}, {}, {}
     for selection in selections_for(model):
         scores = thresholds.replayed(model, selection, valid, cache)
@@ -62,11 +75,11 @@ def fitted(
             own = thresholds.replayed(model, selection, ordinary, cache)
         if recipe.false_alerts is not None:
             level = max(level, thresholds.level_within(own, recipe.false_alerts))
-        if model.gated and selection == default:
-            # Long histories may have twice the false alerts of the controls as they are.
-            budget = 2 * max(0.0075, sum(max(each) >= level for each in own) / len(own))
+        if selection in ("screened", "riskiest"):
+            # The rest of a long history may add as many false alerts as the controls have.
+            budget = max(0.01, sum(max(each) >= level for each in own) / len(own))
             joined = thresholds.replayed(
-                model, default, thresholds.joins(controls, recipe.seed), cache
+                model, selection, thresholds.joins(controls, recipe.seed), cache
             )
             rises[selection] = thresholds.rise_within(joined, level, budget)
         [measures] = sweep(scores, labels, [level])

@@ -8,15 +8,12 @@ import torch
 from numpy.typing import NDArray
 
 from earlyrisk.model.device import Device
-from earlyrisk.model.network import SetTransformer, pad, soft_maximum
+from earlyrisk.model.network import SetTransformer, pad
 from earlyrisk.model.progress import progress
 from earlyrisk.model.training.checkpoint import Checkpoint
 from earlyrisk.model.training.examples import doubting_loss
 from earlyrisk.model.training.recipe import Recipe
 from earlyrisk.model.vectors import PostSet
-
-# The gate is small and shallow, so it takes a higher rate than the transformer.
-_GATE_PACE = 10
 
 
 @dataclass(frozen=True)
@@ -41,12 +38,7 @@ def optimise(
 
     Each epoch is seeded by its number, so a resumed run ends where an unbroken one does.
     """
-    named = list(network.named_parameters())
-    groups = [
-        {"params": [weights for name, weights in named if name.startswith("gate.") == in_gate]}
-        for in_gate in (False, True)
-    ]
-    optimiser = torch.optim.AdamW(groups, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), fused=True)
     done = checkpoint.restore(network, optimiser) if checkpoint else 0
     with progress("Training", recipe.epochs, done) as advance:
         for number in range(done, recipe.epochs):
@@ -58,18 +50,13 @@ def optimise(
             network.train()
             for start in range(0, len(order), recipe.batch_size):
                 batch = order[start : start + recipe.batch_size]
-                for group, pace in zip(optimiser.param_groups, (1, _GATE_PACE), strict=True):
-                    group["lr"] = pace * rate(recipe, number + start / len(order))
+                optimiser.param_groups[0]["lr"] = rate(recipe, number + start / len(order))
                 posts, mask = pad([epoch.sets[i] for i in batch], device.place)
                 labels, doubts, weight = (
                     posts.new_tensor(each[batch]) for each in (epoch.labels, epoch.doubts, weights)
                 )
                 with mixed_precision(device):
                     losses = doubting_loss(network(posts, mask), labels, doubts)
-                if network.gate is not None:  # It selects the posts, so it must be sound alone.
-                    losses += doubting_loss(
-                        soft_maximum(network.risks(posts), mask), labels, doubts
-                    )
                 loss = (losses * weight).mean()
                 optimiser.zero_grad()
                 loss.backward()  # type: ignore[no-untyped-call]

@@ -22,7 +22,9 @@ class Recipe:
     adapt: bool = False
     """Fine-tune the encoder on the corpus before it is frozen."""
     k: int = 32
-    gate_width: int = 0
+    gated: bool = False
+    screen: bool = False
+    """Give a model with a gate a screen, and make `screened` its default selection."""
     epochs: int = 120
     batch_size: int = 128
     lowest_rate: float = 1e-5
@@ -58,8 +60,9 @@ class Recipe:
                 condition,
                 SHIPPED_ENCODER,
                 k=8,
-                gate_width=128,
-                epochs=6,
+                gated=True,
+                screen=True,
+                epochs=3,
                 cycle_epochs=None,
             ),
             "paper": cls("paper", condition, k=16 if condition == "gambling" else 32),

@@ -1,10 +1,11 @@
-"""The default way to train: on the sets that the `riskiest` selection would hold right now."""
+"""The default way to train: on the sets that the `riskiest` selection would hold."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 import torch
+from sklearn.linear_model import LogisticRegression
 
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.network import SetTransformer
@@ -15,13 +16,16 @@ from earlyrisk.model.training.subjects import Subjects
 
 # A small corpus is gone through several times an epoch, or it would get too few steps.
 _FEWEST_SETS = 1_024
+_MOST_CONTROL_POSTS = 100_000
+# What real evidence weighs in the gate's fit, against the controls' posts.
+_EVIDENCE_SHARE = 0.15
 
 
 class ServedSets:
-    """An epoch's sets are of three kinds, all chosen by the gate as it then stands.
+    """An epoch's sets are of three kinds, all chosen by the gate, which is fitted here first.
 
     A subject's history up to a random post; a labelled post alone; and a labelled post among a
-    control's. The controls' sets are thus the network's own hardest negatives.
+    control's. The controls' sets are thus the gate's hardest negatives.
     """
 
     def __init__(
@@ -32,15 +36,19 @@ class ServedSets:
         examples: Sequence[Example],
         vectors: Sequence[np.ndarray],
     ) -> None:
-        self._network, self._k = network, k
+        self._k = k
         self._labels, self._examples = subjects.labels, examples
         posts = [*(post for own in subjects.posts for post in own), *vectors]
         self._windows = np.concatenate(posts)
         self._post_starts = np.cumsum([0, *map(len, posts)])
         self._subject_starts = np.cumsum([0, *map(len, subjects.posts)])
+        self._rows = self._post_starts[:-1]
+        for _ in range(2):  # The second fit knows which window of a long post is the telling one.
+            self._fit_gate(network)
+            self._rows, self._risks = self._riskiest_windows(network)
 
     def __call__(self, random: np.random.Generator) -> Epoch:
-        rows, risks = self._riskiest_windows()
+        rows, risks = self._rows, self._risks
         controls = np.flatnonzero(self._labels == 0)
 
         def history(subject: int, *, cut: bool) -> np.ndarray:
@@ -66,10 +74,28 @@ class ServedSets:
             [list(self._windows[rows[posts]]) for posts in kept], np.array(labels), np.array(doubts)
         )
 
+    def _fit_gate(self, network: SetTransformer) -> None:
+        """Logistic regression. A deeper gate learns to favour the model-written posts' style."""
+        assert network.gate is not None
+        first_example = self._subject_starts[-1]
+        controls = np.flatnonzero(np.repeat(self._labels, np.diff(self._subject_starts)) == 0)
+        controls = controls[:: 1 + len(controls) // _MOST_CONTROL_POSTS]
+        posts = np.r_[controls, first_example + np.arange(len(self._examples))]
+        labels = np.r_[0 * controls, [each.label for each in self._examples]]
+        real = np.r_[0 * controls, [each.label and each.doubt for each in self._examples]] > 0
+        weights = np.where(real, max(1, _EVIDENCE_SHARE * len(controls) / max(1, real.sum())), 1)
+        scale = float(network.spread.norm())
+        inputs = (self._windows[self._rows[posts]] - network.centre.cpu().numpy()) / scale
+        # Weights add up to a fixed total, so that a small corpus is not regularised to nothing.
+        fitted = LogisticRegression(max_iter=1_000).fit(
+            inputs, labels, weights * 60_000 / weights.sum()
+        )
+        network.gate.weight.copy_(torch.from_numpy(fitted.coef_ / scale))
+        network.gate.bias.copy_(torch.from_numpy(fitted.intercept_))
+
     @torch.inference_mode()
-    def _riskiest_windows(self) -> tuple[np.ndarray, np.ndarray]:
+    def _riskiest_windows(self, network: SetTransformer) -> tuple[np.ndarray, np.ndarray]:
         """For each post, the row of the window that stands for it, and that window's risk."""
-        network = self._network.eval()
         chunks = torch.split(torch.from_numpy(self._windows), 16_384)
         risks = (
             torch.cat([network.risks(chunk.to(network.centre)) for chunk in chunks]).cpu().numpy()

@@ -62,16 +62,12 @@ def level_within(controls: Scores, budget: float) -> float:
 
 
 def rise_within(joined: Scores, level: float, budget: float) -> float:
-    """The lowest rise that alerts on no more than that share of long control histories.
-
-    Those that are alerted before the threshold starts to rise count against the budget.
-    """
+    """The lowest rise under which at most that share of long control histories alert late."""
     excess = _logits(joined) - _logits(level)  # (histories, posts)
-    growth = np.log(np.arange(RISE_AFTER + 1, excess.shape[1] + 1) / RISE_AFTER)
-    early = (excess[:, :RISE_AFTER] >= 0).any(axis=1)
-    needed = (excess[~early, RISE_AFTER:] / growth).max(axis=1, initial=0)
-    spare = max(budget - early.mean(), budget / 4)
-    return _just_above(needed, spare) if (needed > 0).sum() > spare * len(needed) else 0.0
+    growth = 1 - RISE_AFTER / np.arange(RISE_AFTER + 1, excess.shape[1] + 1)
+    needed = (excess[:, RISE_AFTER:] / growth).max(axis=1)
+    needed[(excess[:, :RISE_AFTER] >= 0).any(axis=1)] = 0  # No rise can undo an early alert.
+    return _just_above(needed, budget) if (needed > 0).mean() > budget else 0.0
 
 
 def joins(controls: Corpus, seed: int, count: int = _JOINS) -> Corpus:

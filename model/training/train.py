@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -55,7 +56,7 @@ def train(
     `extra` is single labelled posts. `ordinary` is controls on which false alerts are counted.
     """
     recipe = recipe or Recipe.named()
-    if extra and not (recipe.gate_width or recipe.adapt):
+    if extra and not (recipe.gated or recipe.adapt):
         raise SettingError("The paper's recipe learns from subjects only; leave out --extra.")
     corpus, valid = subjects.for_training(corpus, valid, recipe.seed)
     ordinary = ordinary and subjects.controls_in(ordinary)
@@ -77,15 +78,19 @@ def train(
                 adapt(encoder, [task], adapted, seed=recipe.seed, cache=cache)
             encoder = Encoder(str(adapted), device)
         cache = cache or Path(scratch)
-        *_, (_, network) = epochs(corpus, recipe, encoder, cache, extra, checkpoint)
-        model = fitted(network, recipe, encoder, valid, ordinary, cache)
+        examples = []
+        if recipe.gated:
+            examples = labelled_posts(corpus, written(recipe.condition), extra, recipe.seed)
+        *_, (_, network) = epochs(corpus, recipe, encoder, cache, examples, checkpoint)
+        texts = [*chain(*subjects.texts_of(corpus)), *(example.text for example in examples)]
+        model = fitted(network, recipe, encoder, texts, valid, ordinary, cache)
     made = {
         "signature": signature,
         "recipe": settings,
         "subjects": len(corpus.posts),
         "positives": sum(corpus.labels.values()),
         "posts": corpus.post_count,
-        "written_posts": len(written(recipe.condition)) if recipe.gate_width else 0,
+        "written_posts": len(written(recipe.condition)) if recipe.gated else 0,
         "extra_posts": len(extra),
     }
     model = model.with_config(training=made | model.config.training)
@@ -101,21 +106,20 @@ def epochs(
     recipe: Recipe,
     encoder: Encoder,
     cache: Path | None,
-    extra: Sequence[Example] = (),
+    examples: Sequence[Example] = (),
     checkpoint: Checkpoint | None = None,
 ) -> Iterator[tuple[int, SetTransformer]]:
     """A new network at epoch 0, and the same one after each epoch of training."""
     embedded = subjects.Subjects.embedded(corpus, encoder, cache)
     torch.manual_seed(recipe.seed)
-    shape = Architecture(dimension=encoder.dimension, gate_width=recipe.gate_width)
+    shape = Architecture(dimension=encoder.dimension, gated=recipe.gated)
     network = SetTransformer(shape, dropout=recipe.dropout).to(encoder.device.place)
     posts = [post for own in embedded.posts for post in own]
     rows = np.concatenate(posts[:: 1 + len(posts) // 100_000], dtype=np.float32)
     network.centre.copy_(torch.from_numpy(rows.mean(axis=0)))
     network.spread.copy_(torch.from_numpy(rows.std(axis=0)).clamp(min=1e-3))
     draw: Draw
-    if recipe.gate_width:
-        examples = labelled_posts(corpus, written(recipe.condition), extra, recipe.seed)
+    if recipe.gated:
         vectors = embed(encoder, [example.text for example in examples], cache=cache)
         draw = ServedSets(network, recipe.k, embedded, examples, vectors)
     else:

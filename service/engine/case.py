@@ -1,13 +1,14 @@
 """One user's job on its way from the store, through the detectors, to a commit."""
 
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
 from earlyrisk.model import vectors
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.detector import Detector
 from earlyrisk.model.encoder import Encoder
+from earlyrisk.model.screening import skipped
 from earlyrisk.model.step import State, Stream, decide
 from earlyrisk.service.engine import ranking, records, repeats
 from earlyrisk.service.engine.jobs import Job
@@ -21,19 +22,34 @@ class Case:
         self.job, self.version = job, record.version
         self.head = records.head_of(record)
         self.seqs, self.new = repeats.number(job, record, self.head.posts)
+        self.texts = {seq: post.content for seq, post in self.new.items()}
         self.alerts: list[Alert] = []
         self.verdicts: dict[int, list[Verdict]] = {seq: [] for seq in self.new}
         self._boards = boards
         self._starts = {board: self._start(board) for board in boards} if self.new else {}
+        self._read: dict[bytes, list[int]] = {}
+        self._skipped: dict[bytes, set[int]] = {}
         self._held: dict[str, bytes] = {}
         self._written: dict[str, bytes] = {}
+
+    def screen(self, dull: Mapping[str, Container[str]]) -> None:
+        """Settle which posts each detector reads, given the texts that its screen turns away."""
+        for board, (state, earlier) in self._starts.items():
+            passed_over = skipped(
+                self.texts, dull[self._boards[board].name], has_set=bool(state.kept)
+            )
+            new = [seq for seq, text in self.texts.items() if text and seq not in passed_over]
+            # A set that no post can enter is left where it is, in the store.
+            self._read[board] = [*state.kept, *earlier, *new] if new or earlier else []
+            self._skipped[board] = passed_over
 
     def wanted(self) -> list[str]:
         """The fields to `load`: the decisions on repeats, and the vectors of each set."""
         fields = {records.verdicts_field(seq) for seq in self.seqs.values() if seq not in self.new}
-        for board, (state, earlier) in self._starts.items():
-            encoder = self._boards[board].model.encoder.fingerprint
-            fields.update(records.vectors_field(encoder, seq) for seq in (*state.kept, *earlier))
+        for board, (_, earlier) in self._starts.items():
+            fields.update(
+                self._field(board, seq) for seq in self._read[board] if seq not in self.new
+            )
             fields.update(map(records.post_field, earlier))
         return list(fields)
 
@@ -41,13 +57,13 @@ class Case:
         self._held = record.fields
 
     def unembedded(self, encoder: Encoder) -> Iterator[tuple[int, str]]:
-        """The new posts, and any earlier ones in a rebuilt set that this encoder has not seen."""
-        for seq, post in self.new.items():
-            yield seq, post.content
-        for board, (_, earlier) in self._starts.items():
+        """The posts to read that this encoder has not seen: new ones, and any in a rebuilt set."""
+        for board, seqs in self._read.items():
             if self._boards[board].model.encoder.fingerprint == encoder.fingerprint:
-                for seq in earlier:
-                    if records.vectors_field(encoder.fingerprint, seq) not in self._held:
+                for seq in seqs:
+                    if seq in self.texts:
+                        yield seq, self.texts[seq]
+                    elif self._field(board, seq) not in self._held:
                         stored = records.decode_post(self._held[records.post_field(seq)])
                         yield seq, stored.post().content
 
@@ -56,14 +72,14 @@ class Case:
         self._held[field] = self._written[field] = vectors.to_bytes(windows)
 
     def stream(self, board: bytes) -> Stream:
-        state, earlier = self._starts[board]
-        encoder = self._boards[board].model.encoder
+        (state, earlier), model = self._starts[board], self._boards[board].model
         found = {
-            seq: self._boards[board].model.represent(vectors.from_bytes(data, encoder.dimension))
-            for seq in (*state.kept, *earlier, *self.new)
-            if (data := self._held[records.vectors_field(encoder.fingerprint, seq)])
+            seq: model.represent(vectors.from_bytes(data, model.encoder.dimension))
+            for seq in self._read[board]
+            if (data := self._held[self._field(board, seq)])
         }
-        return Stream(state, range(min(self.new), max(self.new) + 1), found, earlier)
+        new = range(min(self.new), max(self.new) + 1)
+        return Stream(state, new, found, earlier, self._skipped[board])
 
     def judged(self, board: bytes, states: Sequence[State]) -> None:
         detector, user = self._boards[board], self.job.key.user
@@ -105,6 +121,9 @@ class Case:
             ]
             for item, seq in self.seqs.items()
         }
+
+    def _field(self, board: bytes, seq: int) -> str:
+        return records.vectors_field(self._boards[board].model.encoder.fingerprint, seq)
 
     def _start(self, board: bytes) -> tuple[State, Sequence[int]]:
         """The state to go on from, and the earlier posts to rebuild its set from, if it is stale.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from earlyrisk.model.detector import Detector, encoders_of
+from earlyrisk.model.screening import dull_texts
 from earlyrisk.model.step import step
 from earlyrisk.model.vectors import Vectors
 from earlyrisk.service.engine import ranking, records, repeats
@@ -26,7 +27,11 @@ class Judge:
         known: dict[str, dict[str, Vectors]] = {encoder: {} for encoder in self._encoders}
         for _ in range(_ATTEMPTS):
             with self._metrics.stage("load"):
-                cases = self._load(jobs)
+                cases = self._open(jobs)
+            with self._metrics.stage("screen"):
+                self._screen(cases)
+            with self._metrics.stage("load"):
+                cases = self._load(cases)
             if cases:
                 with self._metrics.stage("embed"):
                     self._embed(cases, known)
@@ -39,8 +44,7 @@ class Judge:
             self._metrics.conflicts.inc(len(jobs))
         raise UnavailableError("Other servers keep writing to this user; try again.")
 
-    def _load(self, jobs: Sequence[Job]) -> list[Case]:
-        """The cases that have new posts. Pure repeats are answered here."""
+    def _open(self, jobs: Sequence[Job]) -> list[Case]:
         heads = self._store.read(
             [(job.key, [records.HEAD, *repeats.receipt_fields(job.posts.values())]) for job in jobs]
         )
@@ -50,9 +54,20 @@ class Judge:
                 cases.append(Case(job, record, self._boards))
             except ServiceError as error:
                 job.fail(error)
-        loaded = self._store.read([(case.job.key, case.wanted()) for case in cases])
-        unjudged = []
-        for case, record in zip(cases, loaded, strict=True):
+        return cases
+
+    def _screen(self, cases: Sequence[Case]) -> None:
+        texts = (text for case in cases for text in case.texts.values())
+        dull = dull_texts(list(self._boards.values()), texts)
+        for case in cases:
+            case.screen(dull)
+
+    def _load(self, cases: Sequence[Case]) -> list[Case]:
+        """The cases that have new posts. Pure repeats are answered here."""
+        wanted = {case: fields for case in cases if (fields := case.wanted())}
+        loaded = self._store.read([(case.job.key, fields) for case, fields in wanted.items()])
+        unjudged = [case for case in cases if case not in wanted]
+        for case, record in zip(wanted, loaded, strict=True):
             if record.version == case.version:
                 case.load(record)
                 if case.new:
@@ -64,7 +79,7 @@ class Judge:
     def _embed(self, cases: Sequence[Case], known: dict[str, dict[str, Vectors]]) -> None:
         for fingerprint, encoder in self._encoders.items():
             wanted = [(case, seq, text) for case in cases for seq, text in case.unembedded(encoder)]
-            texts = [text for _, _, text in wanted if text not in known[fingerprint]]
+            texts = list({text: None for _, _, text in wanted if text not in known[fingerprint]})
             known[fingerprint].update(zip(texts, encoder.encode(texts), strict=True))
             for case, seq, text in wanted:
                 case.embedded(encoder, seq, known[fingerprint][text])

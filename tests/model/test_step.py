@@ -66,9 +66,11 @@ def test_consecutive_waits_for_an_unbroken_run(detector):
 
 
 def test_a_rising_threshold_multiplies_the_odds():
-    policy = Threshold(0.5, rise=2)
-    assert [policy.threshold(seq) for seq in (1, 50, 100)] == [0.5, 0.5, 0.8]
-    assert [policy.alerts(seq, [0.7]) for seq in (50, 100)] == [True, False]
+    policy = Threshold(0.5, rise=np.log(9))
+    assert [policy.threshold(seq) for seq in (1, 32, 64, 10**9)] == pytest.approx(
+        [0.5, 0.5, 0.75, 0.9]
+    )
+    assert [policy.alerts(seq, [0.7]) for seq in (32, 64)] == [True, False]
 
 
 @given(histories, st.sampled_from(["recent", "single"]))

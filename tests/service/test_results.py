@@ -154,7 +154,7 @@ def test_attributions_explain_the_set_of_that_moment_under_every_selection(
 def test_under_a_gate_the_riskiest_posts_are_kept_and_explained(serve, open_store, named, detector):
     torch.manual_seed(0)
     config, encoder = detector.model.config, detector.model.encoder
-    shape = config.architecture.model_copy(update={"gate_width": 8})
+    shape = config.architecture.model_copy(update={"gated": True})
     weights = half_precision(SetTransformer(shape).state_dict())
     model = Model(config.model_copy(update={"architecture": shape}), weights, encoder)
     texts = [*CALM_WORDS, "coffee " * 600 + "crying " * 600]

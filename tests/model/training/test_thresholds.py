@@ -31,7 +31,7 @@ def test_the_rise_keeps_long_histories_within_their_budget():
 
     def alerted(rise):
         levels = [Threshold(0.5, rise=rise).threshold(seq) for seq in range(1, 501)]
-        return (joined >= levels).any(axis=1).mean()
+        return ((joined >= levels).argmax(axis=1) >= 32).mean()
 
     assert alerted(0) > 0.1
     assert 0.03 <= alerted(thresholds.rise_within(joined, 0.5, 0.05)) <= 0.05

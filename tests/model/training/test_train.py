@@ -140,7 +140,7 @@ def test_the_default_recipe_learns_that_one_post_is_enough(cpu, tmp_path):
     extra = [Example("worthless", 1), Example("holiday", 0)]
     train(tiny.corpus(), recipe, out=tmp_path / "m", extra=extra, device=cpu, cache=tmp_path / "c")
     [detector] = load_detectors([str(tmp_path / "m")], device=cpu)
-    assert detector.selection.name == "riskiest"
+    assert detector.selection.name == "screened"
     assert detector.model.encoder.fingerprint != Encoder(encoder, cpu).fingerprint
 
     calm, ending = " ".join(tiny.CALM_WORDS * 20), " ".join(tiny.RISK_WORDS * 8)
