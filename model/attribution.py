@@ -1,6 +1,6 @@
 """Integrated Gradients: how much each post of a set adds to its logit.
 
-The baseline is a set of the same size in which every post is the mean training post.
+The baseline is a set of the same size in which every vector is zero.
 """
 
 from collections.abc import Sequence
@@ -30,8 +30,7 @@ class Explanation:
 
 def explain(model: Model, posts: PostSet, logit: float | None = None) -> Explanation:
     """Explain a set's logit, or the `logit` on record for it, which may differ by rounding."""
-    centre = model.network.centre.half().cpu().numpy()
-    own, baseline_logit = map(float, model.logits([posts, [centre] * len(posts)]))
+    own, baseline_logit = map(float, model.logits([posts, [np.zeros_like(posts[0])] * len(posts)]))
     for steps in _STEPS:
         [attributions] = attribute(model, [posts], steps=steps)
         if abs(own - baseline_logit - attributions.sum()) <= tolerance(own - baseline_logit):
@@ -58,7 +57,6 @@ def attribute(
         logits: Tensor = model.network(posts, mask)
         return logits
 
-    start = model.network.centre if baseline is None else baseline
     budget = model.device.batch_tokens
     found: dict[int, NDArray[np.float64]] = {}
     # Captum repeats every set, and its mask, once for each step.
@@ -66,7 +64,7 @@ def attribute(
         posts, mask = pad([sets[position] for position in group], model.device.place)
         shares = IntegratedGradients(forward).attribute(
             posts,
-            baselines=start.expand_as(posts),
+            baselines=0.0 if baseline is None else baseline.expand_as(posts),
             additional_forward_args=(mask,),
             n_steps=steps,
             internal_batch_size=max(len(group), budget // mask.shape[1]),

@@ -26,7 +26,7 @@ class SetTransformer(nn.Module):
 
     def __init__(self, shape: Architecture, *, dropout: float = 0.0) -> None:
         super().__init__()
-        # Encoders differ a hundredfold in scale, so vectors are standardised on the way in.
+        # The mean training post, and a scale for each dimension.
         self.register_buffer("centre", torch.zeros(shape.dimension))
         self.register_buffer("spread", torch.ones(shape.dimension))
         self.project = nn.Linear(shape.dimension, shape.width)

@@ -8,6 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from earlyrisk.model.corpus import Corpus
+from earlyrisk.model.errors import InputError
 from earlyrisk.model.training.examples import DOUBT, Example
 from earlyrisk.model.training.subjects import texts_of
 
@@ -24,7 +25,10 @@ class Evidence:
         settled = [*controls, *(example.text for example in known)]
         labels = [0] * len(controls) + [example.label for example in known]
         self._words = TfidfVectorizer(token_pattern=r"\w+", sublinear_tf=True, dtype=np.float32)
-        self._words.fit([*settled, *(text for bag in bags for text in bag)])
+        try:
+            self._words.fit([*settled, *(text for bag in bags for text in bag)])
+        except ValueError:
+            raise InputError("No post has a letter or a digit; check the text column.") from None
         self._weights = LogisticRegression(C=2, class_weight="balanced", solver="liblinear")
         found = [] if any(labels) else [text for bag in bags for text in bag]
         for _ in range(3):

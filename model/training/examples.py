@@ -36,6 +36,12 @@ def examples_in(corpus: Corpus) -> list[Example]:
     ]
 
 
+def unseen_in(corpus: Corpus, examples: Sequence[Example]) -> list[Example]:
+    """Without those whose text is in a corpus that is to judge the model."""
+    held_out = {post.content for posts in corpus.posts.values() for post in posts}
+    return [each for each in examples if each.text not in held_out]
+
+
 def written(condition: str | None) -> list[Example]:
     """Model-written and model-labelled posts: short accounts of one's own trouble, and talk that
     only shares their words.

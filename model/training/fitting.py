@@ -10,9 +10,9 @@ import torch
 from earlyrisk.model.config import Architecture, ModelConfig
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.encoder import Encoder
-from earlyrisk.model.evaluation import sweep
 from earlyrisk.model.model import OWN_ENCODER, SCREEN, Model, half_precision
 from earlyrisk.model.network import SetTransformer
+from earlyrisk.model.policy import Threshold
 from earlyrisk.model.screen import Screen
 from earlyrisk.model.selection import selections_for
 from earlyrisk.model.training import thresholds
@@ -20,6 +20,11 @@ from earlyrisk.model.training.distil import distil
 from earlyrisk.model.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
+
+_CAPPED = (
+    "%s: long histories will have more false alerts than budgeted, because a higher "
+    "threshold would miss too much late evidence."
+)
 
 
 def frozen(
@@ -53,6 +58,7 @@ def fitted(
     valid: Corpus,
     ordinary: Corpus | None,
     cache: Path,
+    every_selection: bool,
 ) -> Model:
     """False alerts are counted on `ordinary` or, with none, on the validation controls."""
     labels = [valid.labels[user] for user in valid.posts]
@@ -65,7 +71,7 @@ def fitted(
         network.calibration.copy_(torch.tensor(thresholds.calibration(raw, labels)))
         model = frozen(network, recipe, encoder, *screen)
     levels, rises, figures = {}, {}, {}
-    for selection in selections_for(model):
+    for selection in selections_for(model) if every_selection else [model.config.default_selection]:
         scores = thresholds.replayed(model, selection, valid, cache)
         level = 0.0
         if recipe.objective != "false_alerts":
@@ -81,8 +87,13 @@ def fitted(
             joined = thresholds.replayed(
                 model, selection, thresholds.joins(controls, recipe.seed), cache
             )
-            rises[selection] = thresholds.rise_within(joined, level, budget)
-        [measures] = sweep(scores, labels, [level])
+            needed = thresholds.rise_within(joined, level, budget)
+            positives = [each for each, label in zip(scores, labels, strict=True) if label]
+            rises[selection] = min(needed, thresholds.highest_rise(positives, level))
+            if rises[selection] < needed:
+                log.warning(_CAPPED, selection)
+        policy = Threshold(level, rise=rises.get(selection, 0))
+        measures = thresholds.measured(scores, labels, policy)
         levels[selection], figures[selection] = level, asdict(measures)
         log.info("%s: threshold %.4f, validation F1 %.3f", selection, level, measures.f1 or 0)
     return model.with_config(thresholds=levels, rises=rises, training={"validation": figures})

@@ -1,7 +1,7 @@
 """Cross-validation: every subject judged by a model that never saw them."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from earlyrisk.model.corpus import Corpus
@@ -15,17 +15,21 @@ from earlyrisk.model.training import subjects
 log = logging.getLogger(__name__)
 
 
+Fold = tuple[Corpus, Corpus]
+
+
+def folds_of(corpus: Corpus, count: int, seed: int = 0) -> list[Fold]:
+    """For each fold, the other subjects and its own. Too few are refused before any training."""
+    corpus = subjects.usable(corpus, "training")
+    subjects.require(corpus, max(4, count), f"cross-validation in {count} folds")
+    return subjects.split(corpus, count, seed)
+
+
 def out_of_fold(
-    corpus: Corpus,
-    folds: int,
-    train_on: Callable[[Corpus, int], Model],
-    *,
-    seed: int = 0,
-    cache: Path | None = None,
+    folds: Sequence[Fold], train_on: Callable[[Corpus, int], Model], cache: Path | None = None
 ) -> Iterator[Decision]:
-    """`train_on(rest, fold)` sees only the other folds, for its thresholds too."""
-    parts = subjects.split(subjects.usable(corpus, "training"), folds, seed)
-    for fold, (rest, held) in enumerate(parts, 1):
-        log.info("Fold %d of %d.", fold, folds)
-        detector = Detector.from_spec(Spec("out-of-fold", "the model"), train_on(rest, fold))
+    """`train_on(rest, number)` sees only the other folds, for its thresholds too."""
+    for number, (rest, held) in enumerate(folds, 1):
+        log.info("Fold %d of %d.", number, len(folds))
+        detector = Detector.from_spec(Spec("out-of-fold", "the model"), train_on(rest, number))
         yield from replay(held, [detector], cache=cache)

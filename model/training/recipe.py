@@ -14,7 +14,7 @@ OBJECTIVES = ("f1", "erde_5", "erde_50", "f_latency", "false_alerts")
 
 @dataclass(frozen=True)
 class Recipe:
-    """The settings that are not given here are the paper's."""
+    """The defaults here are the paper's; `named` gives the default recipe."""
 
     name: str = "paper"
     condition: str | None = None

@@ -53,13 +53,13 @@ def usable(corpus: Corpus, role: str) -> Corpus:
     if left_out := len(corpus.posts.keys() | corpus.labels.keys()) - len(users):
         log.warning("%d %s subjects have no label or no text, and are left out.", left_out, role)
     kept = corpus.subset(users)
-    _require(kept, 1, f"the {role} corpus")
+    require(kept, 1, f"the {role} corpus")
     return kept
 
 
 def split(corpus: Corpus, parts: int, seed: int) -> list[tuple[Corpus, Corpus]]:
     """Seeded, stratified folds of subjects: the rest, and the part held out."""
-    _require(corpus, parts, f"a split into {parts} parts")
+    require(corpus, parts, f"a split into {parts} parts")
     users = list(corpus.posts)
     folds = StratifiedKFold(parts, shuffle=True, random_state=seed)
     return [
@@ -102,7 +102,7 @@ def digest(*corpora: Corpus) -> str:
     return hashed.hexdigest()[:16]
 
 
-def _require(corpus: Corpus, each: int, purpose: str) -> None:
+def require(corpus: Corpus, each: int, purpose: str) -> None:
     positives = sum(corpus.labels.values())
     negatives = len(corpus.labels) - positives
     if min(positives, negatives) < each:

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from earlyrisk.model.corpus import Corpus, Post
 from earlyrisk.model.detector import Detector
-from earlyrisk.model.evaluation import AlertMeasures, sweep
+from earlyrisk.model.evaluation import AlertMeasures, measure_alerts, sweep
 from earlyrisk.model.model import Model
 from earlyrisk.model.policy import RISE_AFTER, Threshold
 from earlyrisk.model.replay import replay
@@ -68,6 +68,20 @@ def rise_within(joined: Scores, level: float, budget: float) -> float:
     needed = (excess[:, RISE_AFTER:] / growth).max(axis=1)
     needed[(excess[:, :RISE_AFTER] >= 0).any(axis=1)] = 0  # No rise can undo an early alert.
     return _just_above(needed, budget) if (needed > 0).mean() > budget else 0.0
+
+
+def highest_rise(positives: Scores, level: float) -> float:
+    """The rise at which two thirds of the alerted positives would still alert, however late."""
+    excess = _logits([max(own) for own in positives]) - _logits(level)
+    return float(np.quantile(excess[excess >= 0], 1 / 3)) if (excess >= 0).any() else 0.0
+
+
+def measured(scores: Scores, labels: Sequence[int], policy: Threshold) -> AlertMeasures:
+    first_alerts = [
+        next((seq for seq, score in enumerate(own, 1) if policy.alerts(seq, [score])), 0)
+        for own in scores
+    ]
+    return measure_alerts(first_alerts, labels)
 
 
 def joins(controls: Corpus, seed: int, count: int = _JOINS) -> Corpus:

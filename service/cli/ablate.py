@@ -46,9 +46,10 @@ def ablate(
     from earlyrisk.model.training.recipe import Recipe
 
     private_folder(out)
+    recipe = Recipe.named("paper", epochs=epochs, seed=seed)
     points = study.ablate(
         read_corpus(*corpora, labels=labels),
-        Recipe.named("paper", epochs=epochs, seed=seed),
+        recipe,
         list(dict.fromkeys(encoder or _ENCODERS)),
         sorted(set(k or _KS)),
         valid=options.read_valid(valid, labels),
@@ -56,5 +57,9 @@ def ablate(
         device=Device.choose(device, precision),
         cache=cache_dir or DEFAULT_CACHE,
     )
-    write_curves(list(points), out)
+    done = []
+    for point in points:
+        done.append(point)
+        if point.epoch == recipe.epochs:  # A study that is stopped keeps its finished curves.
+            write_curves(done, out)
     typer.echo(f"The curves are in {out}.", err=True)

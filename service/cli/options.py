@@ -67,5 +67,9 @@ def read_valid(valid: Path | None, labels: Path | None) -> "Corpus | None":
 
 
 def refuse_overwriting(out: Path, *inputs: Path | None) -> None:
-    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-        raise SettingError("--out is one of the inputs; name another file.")
+    """A file that exists may not be an input, nor lie in an input's folder."""
+    given = [path for path in inputs if path and path.exists()]
+    if out.exists() and any(
+        out.samefile(path) or out.resolve().is_relative_to(path.resolve()) for path in given
+    ):
+        raise SettingError("--out is part of the corpus or its labels; name another file.")

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from earlyrisk.model.errors import SettingError
 from earlyrisk.service.cli import options
 
 
@@ -21,16 +20,13 @@ def replay(
     api_key: options.ApiKeyOption = None,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = "auto",
-    cache_dir: Annotated[
-        Path | None, typer.Option(help="Cache vectors here, to make the next replay quick.")
-    ] = None,
+    cache_dir: options.OptionalCacheOption = None,
 ) -> None:
     """Stream a corpus through detectors, round by round, and write every decision."""
     from earlyrisk.model.corpus import read_corpus
     from earlyrisk.model.evaluation import write_decisions
 
-    if out.exists() and corpus.exists() and out.samefile(corpus):
-        raise SettingError("--out is the corpus itself; name another file.")
+    options.refuse_overwriting(out, corpus)
     posts = read_corpus(corpus)
     if url:
         from earlyrisk.service.client import Client

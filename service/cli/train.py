@@ -88,30 +88,28 @@ def train(
     from earlyrisk.model.embedding import DEFAULT_CACHE
     from earlyrisk.model.evaluation import write_decisions
     from earlyrisk.model.training import train as training
-    from earlyrisk.model.training.examples import examples_in
-    from earlyrisk.model.training.folds import out_of_fold
+    from earlyrisk.model.training.examples import examples_in, unseen_in
+    from earlyrisk.model.training.folds import folds_of, out_of_fold
 
     cache = cache_dir or DEFAULT_CACHE
+    examples = examples_in(read_corpus(extra)) if extra else []
+    parts = folds_of(corpus, folds, seed) if folds else []
     run = partial(
         training.train,
         recipe=settings,
-        extra=examples_in(read_corpus(extra)) if extra else (),
         ordinary=read_corpus(ordinary) if ordinary else None,
         device=Device.choose(device, precision),
         cache=cache,
         overwrite=overwrite,
     )
-    run(corpus, out=out, valid=held_out)
+    run(corpus, out=out, valid=held_out, extra=examples)
+    if overwrite:  # It would pass for the new model's.
+        (out / OUT_OF_FOLD_FILE).unlink(missing_ok=True)
     typer.echo(f"The model is in {out}.", err=True)
     if folds:
         unfinished = out / f".folds-{folds}"  # Kept until the end, so that a stopped run resumes.
-        decisions = out_of_fold(
-            corpus,
-            folds,
-            lambda rest, n: run(rest, out=unfinished / str(n)),
-            seed=seed,
-            cache=cache,
-        )
+        run = partial(run, extra=unseen_in(corpus, examples), every_selection=False)
+        decisions = out_of_fold(parts, lambda rest, n: run(rest, out=unfinished / str(n)), cache)
         write_decisions(out / OUT_OF_FOLD_FILE, decisions)
         shutil.rmtree(unfinished)
         typer.echo(f"Out-of-fold decisions are in {out / OUT_OF_FOLD_FILE}.", err=True)

@@ -20,6 +20,7 @@ from earlyrisk.service.http.parameters import CohortPath, CohortQuery, TheEngine
 
 router = APIRouter(tags=["posts"])
 
+_SHORT_BODY = 8_192
 _POSTS = TypeAdapter(list[schema.NewPost])
 BODIES: dict[str, TypeAdapter[Any]] = {
     "Posts": TypeAdapter(schema.NewPost | list[schema.NewPost]),
@@ -57,9 +58,10 @@ async def _judge(
         items = _parse(body, shape, engine.limits.max_request_posts)
         return engine.submit(cohort, [(item.user, item.post()) for item in items])
 
-    accepted = await run_in_threadpool(
-        accept, await _read(request, engine.limits.max_request_bytes)
-    )
+    body = await _read(request, engine.limits.max_request_bytes)
+    # One short post needs no store before it is queued, and parses quicker than a thread wakes.
+    lone = len(body) <= _SHORT_BODY and body.startswith(b"{")
+    accepted = accept(body) if lone else await run_in_threadpool(accept, body)
     return await asyncio.wrap_future(accepted)
 
 

@@ -66,3 +66,19 @@ def test_evidence_counts_in_any_case_and_at_either_end_of_a_long_post(shipped, n
     filler = "We took the early ferry, walked the coast path and had chips by the harbour. " * 135
     texts = [evidence, evidence.upper(), f"{evidence} {filler}", f"{filler} {evidence}", filler]
     assert [each.decision for each in first_decisions(shipped[name], texts)] == [1, 1, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "evidence"),
+    [
+        (
+            "depression",
+            "I was diagnosed with major depression and I can't get out of bed, I hate myself.",
+        ),
+        ("gambling", "I am addicted to online slots and I lost my rent again last night."),
+    ],
+)
+def test_a_plain_account_alerts_after_a_thousand_posts(shipped, name, evidence):
+    history = [Post("Great pizza here")] * 1_000 + [Post(evidence)]
+    *_, last = replay(Corpus({"u": history}), [shipped[name]])
+    assert last.alert_seq == 1_001

@@ -5,6 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from earlyrisk.model.api import Model, evaluate, read_decisions
+from earlyrisk.model.errors import InputError, SettingError
 from earlyrisk.model.tabular import spreadsheet_cell
 from earlyrisk.model.training import train as training
 from earlyrisk.service.cli.main import app
@@ -104,3 +105,22 @@ def test_ablate_gives_a_curve_for_each_encoder_and_k(corpus, words, tmp_path):
     assert all(
         (out / name).read_bytes().startswith(b"\x89PNG") for name in ("encoders.png", "k.png")
     )
+
+
+@pytest.mark.parametrize(("command", "option"), [("replay", "--detector"), ("mine", "--model")])
+def test_a_file_of_the_corpus_is_never_overwritten(corpus, model_folder, command, option):
+    before = corpus.read_bytes()
+    with pytest.raises(SettingError, match="part of the corpus"):
+        run(command, corpus.parent, option, model_folder, "--out", corpus)
+    assert corpus.read_bytes() == before
+
+
+def test_too_many_folds_are_refused_before_any_training(corpus, words, tmp_path):
+    with pytest.raises(InputError, match="11 folds"):
+        run("train", corpus, "--out", tmp_path / "out", "--encoder", words, "--folds", 11)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_model_is_not_written_inside_its_encoder(corpus, words):
+    with pytest.raises(SettingError, match="inside the other"):
+        run("train", corpus, "--out", words / "out", "--encoder", words)

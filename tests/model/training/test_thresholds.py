@@ -51,3 +51,13 @@ def test_joins_are_seeded_and_500_posts_long():
     joined = thresholds.joins(tiny.corpus(), seed=1, count=3)
     assert [len(posts) for posts in joined.posts.values()] == [500] * 3
     assert joined == thresholds.joins(tiny.corpus(), seed=1, count=3)
+
+
+def test_the_rise_stops_where_a_third_of_the_alerted_positives_would_be_missed():
+    positives = expit([[-3.0], [1.0], [2.0], [3.0], [4.0]])
+    assert thresholds.highest_rise(positives, 0.5) == pytest.approx(2)
+
+
+def test_figures_are_those_of_the_rising_threshold():
+    scores = [[0.6], [0.1] * 99 + [0.6], [0.1]]
+    assert thresholds.measured(scores, [1, 1, 0], Threshold(0.5, rise=2)).recall == 0.5
