@@ -166,7 +166,8 @@ def test_replay_refuses_a_detector_that_the_server_does_not_run(run, serve, corp
 
 def test_replay_never_writes_over_its_corpus(run, corpus):
     assert (
-        "corpus itself" in run("replay", corpus, "--detector", "x", "--out", corpus, status=1).err
+        "part of the corpus"
+        in run("replay", corpus, "--detector", "x", "--out", corpus, status=1).err
     )
 
 
