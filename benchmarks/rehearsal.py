@@ -15,6 +15,7 @@ from pathlib import Path
 import httpx
 import msgspec
 
+from benchmarks.servers import EARLYRISK
 from earlyrisk.model.corpus import read_corpus
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.evaluation import evaluate
@@ -22,7 +23,6 @@ from earlyrisk.service.erisk.host import create_host
 from earlyrisk.service.erisk.ledger import RUN_FILES
 from earlyrisk.service.http.server import in_background
 
-COMMAND = str(Path(sys.executable).with_name("earlyrisk"))
 TOKEN, TOLERANCE = "rehearsal+1", 0.02
 
 
@@ -86,7 +86,7 @@ def main() -> None:
         httpx.Client(base_url=base, timeout=60, trust_env=False) as http,
     ):
         out, replayed = Path(scratch, "out"), Path(scratch, "replay.jsonl")
-        command = [COMMAND, "erisk", "run", base, "--token", TOKEN, *detectors, f"--out={out}"]
+        command = [EARLYRISK, "erisk", "run", base, "--token", TOKEN, *detectors, f"--out={out}"]
         command += [f"--protocol={options.protocol}", f"--rounds={rounds}"]
 
         def number() -> int:
@@ -98,7 +98,7 @@ def main() -> None:
                 killed.append(number())
         subprocess.run(command, check=True)
         seconds, hosted = time.monotonic() - started, http.get(f"results/{TOKEN}").json()
-        replay = [COMMAND, "replay", str(options.corpus), *detectors, f"--out={replayed}"]
+        replay = [EARLYRISK, "replay", str(options.corpus), *detectors, f"--out={replayed}"]
         subprocess.run(replay, check=True)
         files = [out / name for name in RUN_FILES[:runs]]
         print(f"{runs} runs, {rounds} rounds, {corpus.post_count} posts in {seconds:.0f} s")

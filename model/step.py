@@ -27,7 +27,7 @@ class State:
 
     @property
     def score(self) -> float:
-        return score_of(self.logit)
+        return 0.0 if self.logit is None else 1 / (1 + math.exp(min(-self.logit, 700)))
 
     @property
     def decision(self) -> Literal[0, 1]:
@@ -47,12 +47,6 @@ class Stream:
     """Posts already judged that the selection is offered first, to rebuild a set."""
     skipped: Container[int] = ()
     """New posts that the screen turned away. They have no vector, but count for the policy."""
-
-
-def score_of(logit: float | None) -> float:
-    if logit is None:
-        return 0.0
-    return 1 / (1 + math.exp(min(-logit, 700)))
 
 
 def step(detector: Detector, streams: Sequence[Stream]) -> list[list[State]]:

@@ -14,6 +14,7 @@ from earlyrisk.service.erisk.stream import Stream
 from earlyrisk.service.errors import NotFoundError
 from earlyrisk.service.http import guard, problems
 from earlyrisk.service.http.gate import Gate
+from earlyrisk.service.http.telemetry import NO_TELEMETRY
 from earlyrisk.service.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ def create_host(
     app = FastAPI(
         openapi_url=None,
         redirect_slashes=False,
-        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        telemetry=NO_TELEMETRY,
     )
 
     @app.get("/getwritings/{token}")

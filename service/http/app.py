@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from earlyrisk.service.engine.engine import Engine
 from earlyrisk.service.http import intake, probes, problems, results
 from earlyrisk.service.http.gate import Gate
+from earlyrisk.service.http.telemetry import NO_TELEMETRY
 from earlyrisk.service.schema import Problem
 
 _SCHEMAS = "#/components/schemas/"
@@ -26,8 +27,7 @@ def create_app(engine: Engine, api_key: str | None = None) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         responses={"default": {"description": "What went wrong.", "content": problem}},
         generate_unique_id_function=lambda route: route.name,
-        # FastAPI would otherwise hand paths and errors to any OpenTelemetry exporter it finds.
-        telemetry=dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False),
+        telemetry=NO_TELEMETRY,
     )
     app.state.engine = engine
     for routes in (intake, results, probes):
