@@ -8,17 +8,18 @@ import torch
 
 from benchmarks.data import CONDITIONS, Data, parser, row
 from earlyrisk.model.attribution import attribute, explain, tolerance
+from earlyrisk.model.cache import DEFAULT_CACHE
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.detector import Detector, load_detectors
-from earlyrisk.model.embedding import DEFAULT_CACHE, encode_cached
 from earlyrisk.model.model import Model
+from earlyrisk.model.reading import read
 from earlyrisk.model.replay import replay_states
 from earlyrisk.model.selection import MostAttributed
 from earlyrisk.model.vectors import Vector
 
 
 def vectors_of(model: Model, texts: list[str]) -> list[Vector]:
-    return [model.represent(each) for each in encode_cached(model.encoder, texts, DEFAULT_CACHE)]
+    return read(model, texts, cache=DEFAULT_CACHE)
 
 
 def at_alerts(data: Data, condition: str, split: str, detector: Detector) -> None:
@@ -49,7 +50,7 @@ def at_alerts(data: Data, condition: str, split: str, detector: Detector) -> Non
     for name, baseline in {
         "mean post": centre,
         "zeros": torch.zeros_like(centre),
-        "empty text": centre.new_tensor(model.encoder.plainly([""])[0].tolist()),
+        "a full stop": centre.new_tensor(read(model, ["."])[0]),
     }.items():
         start = baseline.half().cpu().numpy()
         baseline_logits = model.logits([[start] * len(posts) for posts in sets])

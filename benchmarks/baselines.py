@@ -11,9 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from torch import nn
 
 from benchmarks.data import MINILM
+from earlyrisk.model.cache import DEFAULT_CACHE
+from earlyrisk.model.config import CONFIG_FILE
 from earlyrisk.model.corpus import Corpus
-from earlyrisk.model.embedding import DEFAULT_CACHE
 from earlyrisk.model.encoder import Encoder
+from earlyrisk.model.model import Model
 from earlyrisk.model.network import pad, soft_maximum
 from earlyrisk.model.training.loop import balanced
 from earlyrisk.model.training.recipe import Recipe
@@ -22,6 +24,7 @@ from earlyrisk.model.training.thresholds import replayed
 from earlyrisk.model.training.train import train
 
 Scorer = Callable[[Corpus], list[list[float]]]
+MODELS = DEFAULT_CACHE.parent / "benchmarks"
 
 
 def tfidf(corpus: Corpus) -> Scorer:
@@ -41,7 +44,8 @@ def tfidf(corpus: Corpus) -> Scorer:
 def paper(corpus: Corpus, valid: Corpus, condition: str, folder: Path) -> Scorer:
     """The paper's Run 0 on MiniLM, for 30 epochs. The model is kept in `folder`."""
     recipe = Recipe.named("paper", condition=condition, encoder=MINILM, epochs=30)
-    model = train(corpus, recipe, valid=valid, out=folder)
+    kept = (folder / CONFIG_FILE).exists()
+    model = Model.load(folder) if kept else train(corpus, recipe, valid=valid, out=folder)
     return lambda corpus: replayed(model, "recent", corpus, DEFAULT_CACHE)
 
 
@@ -51,9 +55,7 @@ def soft_maximum_network(corpus: Corpus) -> Scorer:
 
     def vectors(corpus: Corpus) -> tuple[torch.Tensor, torch.Tensor]:
         subjects = Subjects.embedded(corpus, encoder, DEFAULT_CACHE)
-        posts, mask = pad(
-            [[each.mean(0) for each in own] for own in subjects.posts], torch.device("cpu")
-        )
+        posts, mask = pad(subjects.posts, torch.device("cpu"))
         return posts * encoder.dimension**0.5, mask
 
     torch.manual_seed(0)

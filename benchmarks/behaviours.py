@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.data import CONDITIONS, Data, behaviour, parser, row
 from benchmarks.quality import first_alerts
+from earlyrisk.model.cache import DEFAULT_CACHE
 from earlyrisk.model.corpus import Corpus, Post
 from earlyrisk.model.detector import Detector, load_detectors
-from earlyrisk.model.embedding import DEFAULT_CACHE
 from earlyrisk.model.evaluation import evaluate
 from earlyrisk.model.replay import replay
 from earlyrisk.model.training.thresholds import joins
@@ -82,7 +82,7 @@ def examine(
     if long_posts:
         words = " ".join(everyday).split()
         evidence = [text for text, label in zip(texts, risk, strict=True) if label][::2]
-        padding = [" ".join(words[2_000 * n : 2_000 * (n + 1)]) for n in range(len(evidence))]
+        padding = [" ".join(words[2_000 * n : 2_000 * (n + 1)]) + "." for n in range(len(evidence))]
         pairs = list(zip(evidence, padding, strict=True))
         share(
             "own trouble opens a 2,000-word post, alerted",

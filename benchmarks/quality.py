@@ -8,10 +8,10 @@ import numpy as np
 
 from benchmarks import baselines
 from benchmarks.data import CONDITIONS, Data, parser, row
+from earlyrisk.model.cache import DEFAULT_CACHE
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.detector import load_detectors
-from earlyrisk.model.embedding import DEFAULT_CACHE
 from earlyrisk.model.evaluation import measure_alerts
 from earlyrisk.model.evaluation.bootstrap import bootstrap
 from earlyrisk.model.replay import replay
@@ -67,7 +67,7 @@ def compare(data: Data, condition: str, split: str, models: Path) -> None:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--split", choices=("valid", "test"), default="test")
-    arguments.add_argument("--models", type=Path, default=DEFAULT_CACHE.parent / "benchmarks")
+    arguments.add_argument("--models", type=Path, default=baselines.MODELS)
     options = arguments.parse_args()
     for condition in CONDITIONS:
         compare(options.data, condition, options.split, options.models)

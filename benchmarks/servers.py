@@ -4,10 +4,13 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from earlyrisk.service.client import Client
 
 EARLYRISK = str(Path(sys.executable).with_name("earlyrisk"))
 
@@ -18,6 +21,19 @@ def earlyrisk(store: Sequence[str], detectors: Sequence[str]) -> Iterator[str]:
     options = [part for detector in detectors for part in ("--detector", detector)]
     with _running([EARLYRISK, "serve", *store, *options]) as port:
         yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def serving(kind: str, detectors: Sequence[str], *more: str) -> Iterator[tuple[str, Client]]:
+    """A warm server on a new store of that kind: its address, and a client."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        store_options(kind, Path(folder)) as options,
+        earlyrisk([*options, *more], detectors) as url,
+        Client(url) as client,
+    ):
+        client.post("warm-up", "The first pass is slower.")
+        yield url, client
 
 
 @contextmanager

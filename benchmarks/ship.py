@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from benchmarks.data import CONDITIONS, MINILM, parser
-from earlyrisk.model.config import SHIPPED, SHIPPED_ENCODER
 from earlyrisk.model.encoder import Encoder
+from earlyrisk.model.names import SHIPPED, SHIPPED_ENCODER
 from earlyrisk.model.training import subjects
 from earlyrisk.model.training.adapt import adapt
 from earlyrisk.model.training.card import CARD_FILE, write_card
@@ -15,13 +15,15 @@ from earlyrisk.model.training.recipe import Recipe
 from earlyrisk.model.training.train import train
 
 CARDS = Path(__file__).with_name("cards")
-# Under the 1% that is promised, because 500 users tell a rate only roughly.
-FALSE_ALERTS = 0.006
+# Well under the 1% that is promised, because 500 users tell a rate only roughly. Both leave 90% of
+# the validation set's short accounts alerted.
+FALSE_ALERTS = {"depression": 0.004, "gambling": 0.002}
 
 
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--keep-encoder", action="store_true", help="train only the two models")
+    arguments.add_argument("--only", nargs="+", choices=CONDITIONS, default=CONDITIONS)
     options = arguments.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("earlyrisk").setLevel(logging.INFO)
@@ -37,10 +39,16 @@ def main() -> None:
         name: (CARDS / f"{name}.md").read_text().strip()
         for name in ("sources", "figures", "limits")
     }
-    for name, corpus in corpora.items():
-        recipe = Recipe.named(condition=name, objective="false_alerts", false_alerts=FALSE_ALERTS)
+    for name in options.only:
+        recipe = Recipe.named(
+            condition=name, objective="false_alerts", false_alerts=FALSE_ALERTS[name]
+        )
         model = train(
-            corpus, recipe, valid=data.corpus(name, "valid"), ordinary=data.ordinary("valid")
+            corpora[name],
+            recipe,
+            valid=data.corpus(name, "valid"),
+            extra=data.extra(name),
+            ordinary=data.ordinary("valid"),
         )
         model = model.with_config(encoder=SHIPPED_ENCODER)  # One copy serves both.
         write_card(model.config, SHIPPED / name, **sections)

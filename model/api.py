@@ -11,6 +11,7 @@ from earlyrisk.model.errors import EarlyRiskError
 from earlyrisk.model.evaluation import Measures, evaluate, read_decisions, sweep, write_decisions
 from earlyrisk.model.model import Model
 from earlyrisk.model.policy import Policy, Threshold
+from earlyrisk.model.reading import read
 from earlyrisk.model.replay import replay
 from earlyrisk.model.selection import Selection
 from earlyrisk.model.training.examples import Example
@@ -39,6 +40,7 @@ __all__ = [
     "evaluate",
     "explain",
     "load_detectors",
+    "read",
     "read_corpus",
     "read_decisions",
     "read_labels",

@@ -14,24 +14,12 @@ from pydantic import (
     model_validator,
 )
 
+from earlyrisk.model.architecture import Architecture
 from earlyrisk.model.errors import ModelError
+from earlyrisk.model.names import SHIPPED_NAMES
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
-SHIPPED = Path(__file__).parent / "shipped"
-SHIPPED_NAMES = ("depression", "gambling")
-SHIPPED_ENCODER = "earlyrisk-MiniLM-L6"
-
-
-class Architecture(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    dimension: PositiveInt
-    width: PositiveInt = 256
-    layers: PositiveInt = 4
-    heads: PositiveInt = 8
-    gated: bool = False
-    """Whether a linear gate scores each post alone. With none, pooling is the paper's mean."""
 
 
 class ModelConfig(BaseModel):
@@ -47,7 +35,7 @@ class ModelConfig(BaseModel):
     rises: dict[str, NonNegativeFloat] = {}
     """For a selection, how far its threshold rises in a long history; see `Threshold`."""
     screen_level: float | None = None
-    """The lowest logit with which a post passes the model's screen, if it has one."""
+    """The lowest logit with which a post passes the screen, if the model has one."""
     default_selection: str = "recent"
     training: dict[str, Any] = {}
     """How the model was made. Nothing that serves reads it."""
@@ -71,14 +59,18 @@ class ModelConfig(BaseModel):
             version = fields["format_version"]
         except (ValueError, KeyError, TypeError) as error:
             raise ModelError(f"{path} is not the config of an earlyrisk model.") from error
-        if version != FORMAT_VERSION:
-            raise ModelError(
-                f"{folder} has format version {version}, and this release reads "
-                f"{FORMAT_VERSION}. Upgrade earlyrisk."
-            )
+        check_format(folder, version, FORMAT_VERSION)
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"]))
             raise ModelError(f"{path}: {field}: {first['msg']}.") from error
+
+
+def check_format(folder: Path, version: object, known: int) -> None:
+    if version != known:
+        raise ModelError(
+            f"{folder} has format version {version}, and this release reads {known}. "
+            f"Upgrade earlyrisk."
+        )

@@ -50,8 +50,3 @@ def load_detectors(specs: Iterable[str], *, device: Device | None = None) -> lis
 
     load_model = cache(lambda folder: Model.load(folder, load_encoder))
     return [Detector.from_spec(spec, load_model(spec.folder)) for spec in parsed]
-
-
-def encoders_of(detectors: Iterable[Detector]) -> dict[str, Encoder]:
-    """The distinct encoders, by fingerprint: a post is embedded once for each."""
-    return {detector.model.encoder.fingerprint: detector.model.encoder for detector in detectors}

@@ -1,5 +1,9 @@
 """Where the models run, and at what precision."""
 
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -40,6 +44,29 @@ class Device:
 
     def __str__(self) -> str:
         return f"{self.place} ({self.precision})"
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For loading models that another thread is to run.
+
+    Otherwise this thread would keep a team of OpenMP threads of its own. With more of those than
+    cores, OpenMP sleeps between operations, and a lone post takes twice as long.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse a pass's few megabytes, where it would hand them back after every layer."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        for option, megabytes in ((trim_threshold, 128), (top_pad, 32), (mmap_threshold, 32)):
+            ctypes.CDLL(None).mallopt(option, megabytes << 20)
 
 
 def has_bf16() -> bool:

@@ -1,5 +1,6 @@
 """Writing files that only their owner can read, and that are never seen half written."""
 
+import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
@@ -8,6 +9,11 @@ from pathlib import Path
 from typing import IO
 
 from earlyrisk.model.errors import SettingError
+
+
+def digest(*parts: object) -> str:
+    """A short name for what a file is made from."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def private_folder(path: Path) -> Path:

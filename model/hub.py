@@ -1,26 +1,36 @@
 """Finding a pretrained model's files: the package, a folder, the cache, or else the hub."""
 
 import hashlib
+import json
 import logging
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import snapshot_download
 from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
+from transformers import AutoTokenizer
+from transformers.utils import logging as transformers_logging
 
-from earlyrisk.model.config import SHIPPED, SHIPPED_ENCODER
 from earlyrisk.model.errors import ModelError
+from earlyrisk.model.names import SHIPPED, SHIPPED_ENCODER
 
 log = logging.getLogger(__name__)
 
 # No pickles and no code.
-_FILE_PATTERNS = ["*.json", "*.txt", "*.model", "*.safetensors"]
+_FILE_PATTERNS = ["*.json", "*.txt", "*.model", "*.codes", "*.safetensors"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
+# Some pretrained models, XLNet and NLLB among them, are published only so. torch reads the tensors
+# in such a file and runs none of its code.
+_PICKLED = "pytorch_model*.bin"
 
 
-def locate(name: str) -> Path:
-    """The folder that holds `name`. The network is used only if the cache lacks it."""
+def locate(name: str, *, pickled: bool = False) -> Path:
+    """The folder that holds `name`. The network is used only if the cache lacks it.
+
+    With `pickled`, a model that has no safetensors weights is taken in torch's own format.
+    """
     if name == SHIPPED_ENCODER:
         return SHIPPED / name
     if Path(name).is_dir():
@@ -29,22 +39,57 @@ def locate(name: str) -> Path:
     whole = "/" in name or name.lower() in ORIGINAL_TRANSFORMER_MODELS
     repository = name if whole else f"sentence-transformers/{name}"
     with suppress(OSError, ValueError):
-        folder = _snapshot(repository, offline=True)
-        if any(folder.rglob("*.safetensors")):
+        folder = _snapshot(repository, _FILE_PATTERNS, offline=True)
+        if _weights(folder, pickled):
             return folder
     log.info("Downloading %s; it works offline from then on.", repository)
     try:
-        return _snapshot(repository, offline=False)
+        folder = _snapshot(repository, _FILE_PATTERNS, offline=False)
+        if pickled and not _weights(folder, pickled):
+            folder = _snapshot(repository, [_PICKLED], offline=False)
     except Exception as error:  # The hub's errors share no base class.
         raise ModelError(
-            f"The encoder {name!r} is no folder, and downloading it from the Hugging Face hub "
+            f"The model {name!r} is no folder, and downloading it from the Hugging Face hub "
             f"failed ({type(error).__name__}). Check the name and the network, or give a folder."
         ) from error
+    return folder
 
 
-def fingerprint(folder: Path) -> str:
+def family(folder: Path) -> str | None:
+    with suppress(OSError, ValueError, KeyError):
+        return str(json.loads((folder / "config.json").read_text("utf-8"))["model_type"])
+    return None
+
+
+def quieten() -> None:
+    transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers_logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+
+
+def load(folder: Path, kind: Any, *, fresh_head: bool = False, **options: Any) -> tuple[Any, Any]:
+    """A transformers model, in fp32 and from safetensors unless told so, and its tokenizer."""
+    quieten()
+    local: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+    options = {"use_safetensors": True, "dtype": "float32", "output_loading_info": True} | options
+    try:
+        network, report = kind.from_pretrained(folder, **local, **options)
+        tokenizer = AutoTokenizer.from_pretrained(folder, **local)
+    except Exception as error:  # Each library below raises errors of its own.
+        raise ModelError(f"{folder} does not load: {error}") from error
+    lacking = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
+    if fresh_head:
+        body = f"{network.base_model_prefix}."
+        lacking = {name for name in lacking if name.startswith(body) and ".pooler." not in name}
+    if lacking:
+        raise ModelError(f"{folder} lacks the weights {min(lacking)}; get a fresh copy.")
+    for weights in network.parameters():  # A pickle may hold them transposed; safetensors may not.
+        weights.data = weights.data.contiguous()
+    return network, tokenizer
+
+
+def fingerprint(folder: Path, *, pickled: bool = False) -> str:
     """A digest of the weights and of the modules' settings, such as the pooling."""
-    weights = sorted(folder.rglob("*.safetensors"))
+    weights = _weights(folder, pickled)
     if not weights:
         raise ModelError(f"{folder} holds no safetensors weights, the only kind that is loaded.")
     digest = hashlib.sha256()
@@ -66,11 +111,15 @@ def copy(source: Path, target: Path) -> None:
         shutil.copyfile(path, copied)
 
 
-def _snapshot(repository: str, *, offline: bool) -> Path:
+def _weights(folder: Path, pickled: bool) -> list[Path]:
+    return sorted(folder.rglob("*.safetensors")) or sorted(folder.glob(_PICKLED) if pickled else [])
+
+
+def _snapshot(repository: str, patterns: list[str], *, offline: bool) -> Path:
     return Path(
         snapshot_download(
             repository,
-            allow_patterns=_FILE_PATTERNS,
+            allow_patterns=patterns,
             ignore_patterns=_OTHER_RUNTIMES,
             local_files_only=offline,
         )

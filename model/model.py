@@ -1,7 +1,8 @@
 """A model: a set transformer, its encoder and its config, and the folder that holds them."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, fields
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +15,13 @@ from earlyrisk.model.config import CONFIG_FILE, ModelConfig
 from earlyrisk.model.encoder import Encoder
 from earlyrisk.model.errors import ModelError
 from earlyrisk.model.files import private_folder, replacing
-from earlyrisk.model.network import SetTransformer, pad
-from earlyrisk.model.pacing import passes
+from earlyrisk.model.network import SetTransformer
 from earlyrisk.model.screen import Screen
-from earlyrisk.model.vectors import PostSet, Vector, Vectors
+from earlyrisk.model.vectors import PostSet
 
 WEIGHTS_FILE = "model.safetensors"
 OWN_ENCODER = "./encoder"
-SCREEN = "screen."
-"""What the names of the screen's weights start with."""
+_SCREEN = "screen."
 
 
 class Model:
@@ -39,18 +38,19 @@ class Model:
         self.network = SetTransformer(config.architecture)
         state = safetensors.torch.load(weights)
         self.screen: Screen | None = None
-        if config.screen_level is not None:
-            self.screen = Screen(encoder.words.shape[1]).to(self.device.place)
-            own = {name: state.pop(SCREEN + name, None) for name in self.screen.state_dict()}
-            self.screen.load_state_dict(own)
+        self.reads_as = encoder.fingerprint
+        """Models that have the same make the same vector of a post."""
+        if config.architecture.gated:
+            parts = [state.pop(_SCREEN + each.name).float().numpy() for each in fields(Screen)]
+            self.screen = Screen(*parts)
+            self.reads_as = _digest(self.reads_as.encode(), *(each.tobytes() for each in parts))
         self.network.load_state_dict(state)
-        self.network.to(self.device.place).eval().requires_grad_(False)
-        self.network.layers.to(self.device.dtype)
+        self.network.frozen(self.device)
         # Without the defaults, so that a setting added in a later release changes no fingerprint.
         served = config.model_dump_json(
             exclude={"training", "format_version"}, exclude_defaults=True
         )
-        self.fingerprint = hashlib.sha256(weights + served.encode()).hexdigest()[:16]
+        self.fingerprint = _digest(weights, served.encode())
 
     @classmethod
     def load(cls, folder: Path, load_encoder: Callable[[str], Encoder] = Encoder) -> "Model":
@@ -59,7 +59,7 @@ class Model:
         encoder = load_encoder(str((folder / OWN_ENCODER).resolve()) if own else config.encoder)
         try:
             return cls(config, (folder / WEIGHTS_FILE).read_bytes(), encoder)
-        except (OSError, RuntimeError, safetensors.SafetensorError) as error:
+        except (OSError, KeyError, RuntimeError, safetensors.SafetensorError) as error:
             raise ModelError(
                 f"{folder / WEIGHTS_FILE} is missing, damaged or made for another config."
             ) from error
@@ -77,54 +77,31 @@ class Model:
     def with_config(self, **changes: object) -> "Model":
         return Model(self.config.model_copy(update=changes), self.weights, self.encoder)
 
-    @property
-    def gated(self) -> bool:
-        return self.network.gate is not None
-
-    def represent(self, windows: Vectors) -> Vector:
-        """A post's one vector. Either way, the end of a long post counts as much as its start."""
-        if len(windows) == 1:
-            vector: Vector = windows[0]
-        elif self.gated:
-            vector = windows[self.risks(windows).argmax()]
-        else:
-            vector = windows.mean(axis=0)
-        return vector
-
     @torch.inference_mode()
-    def risks(self, posts: PostSet | Vectors) -> NDArray[np.float32]:
+    def risks(self, posts: PostSet) -> NDArray[np.float32]:
         """The gate's logit for each vector alone."""
         rows = torch.from_numpy(np.array(posts)).to(self.device.place)
         return self.network.risks(rows.float()).cpu().numpy()
 
-    def screen_logits(self, tokens: Sequence[Sequence[int]]) -> NDArray[np.float64]:
-        """One logit for each post's token ids."""
-        assert self.screen is not None
-        logits = np.empty(len(tokens))
-        for group in passes([len(ids) + 16 for ids in tokens], 16_384, padded=False):
-            with torch.inference_mode():
-                posts = [tokens[position] for position in group]
-                logits[group] = self.screen(posts, self.encoder.words).cpu().numpy()
-        return logits
-
     def logits(self, sets: Sequence[PostSet]) -> NDArray[np.float64]:
         """One logit for each set of post vectors."""
-        logits = np.empty(len(sets))
-        for group in passes([len(posts) for posts in sets], 2 * self.device.batch_tokens):
-            with torch.inference_mode():
-                inputs = pad([sets[position] for position in group], self.device.place)
-                logits[group] = self.network(*inputs).cpu().numpy()
-        return logits
+        return self.network.logits(sets, 2 * self.device.batch_tokens)
 
 
-def half_precision(state: Mapping[str, torch.Tensor]) -> bytes:
-    """A network's weights as they are stored.
+def half_precision(network: SetTransformer, screen: Screen | None = None) -> bytes:
+    """A model's weights as they are stored.
 
     The layers are first rounded to bf16, so that every device computes with the same numbers.
     """
+    parts = asdict(screen) if screen else {}
+    state = network.state_dict() | {_SCREEN + name: torch.tensor(parts[name]) for name in parts}
     return safetensors.torch.save(
         {
             name: (tensor.bfloat16() if name.startswith("layers.") else tensor).half().cpu()
             for name, tensor in state.items()
         }
     )
+
+
+def _digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]

@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from earlyrisk.model.config import Architecture
+from earlyrisk.model.architecture import Architecture
+from earlyrisk.model.device import Device
+from earlyrisk.model.pacing import passes
+from earlyrisk.model.tuning import Dropout
 from earlyrisk.model.vectors import PostSet
 
 
@@ -54,6 +59,25 @@ class SetTransformer(nn.Module):
             logits: Tensor = slope * soft_maximum(self.risks(posts) + each, mask) + intercept
             return logits
 
+    def frozen(self, device: Device) -> Self:
+        """As it is served. Only the layers take the device's precision.
+
+        On a CPU, narrow ones gain less from that than a kernel for each shape of batch costs.
+        """
+        self.to(device.place).eval().requires_grad_(False)
+        if device.place.type != "cpu" or self.project.out_features >= 256:
+            self.layers.to(device.dtype)
+        return self
+
+    def logits(self, sets: Sequence[PostSet], budget: int) -> NDArray[np.float64]:
+        """One for each set of post vectors, in passes of at most `budget` posts."""
+        logits = np.empty(len(sets))
+        for group in passes([len(posts) for posts in sets], budget):
+            with torch.inference_mode():
+                inputs = pad([sets[position] for position in group], self.centre.device)
+                logits[group] = self(*inputs).cpu().numpy()
+        return logits
+
     def risks(self, posts: Tensor) -> Tensor:
         """The gate's logit for each post alone: (..., dimension) to (...)."""
         assert self.gate is not None
@@ -77,7 +101,7 @@ class _Layer(nn.Module):
         self.narrow = nn.Linear(4 * shape.width, shape.width)
         self.after_attention = nn.LayerNorm(shape.width)
         self.after_feed_forward = nn.LayerNorm(shape.width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
         split = self.query_key_value(hidden).unflatten(-1, (3, self.heads, -1))

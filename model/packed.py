@@ -1,6 +1,6 @@
 """The fast path for BERT and RoBERTa encoders: one matrix of tokens, with no padding between."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -11,14 +11,16 @@ from torch.nn import functional
 
 from earlyrisk.model.linear import ROW_STEP, Linear
 
+PROBES = ["Café or TEA? I can't say.", "Rain"]
+"""Texts on which to check that this path gives what a model's own code does."""
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
 
 
 class PackedBert:
-    """Stands in for a sentence-transformers model's transformer, and runs its other modules."""
+    """`pool` takes the last layer's (windows, length, width) and its mask to a row a window."""
 
-    def __init__(self, module: Any) -> None:
-        bert, (_, *self._pooling) = module[0].auto_model, module
+    def __init__(self, bert: Any, pool: Callable[[Tensor, Tensor], Tensor]) -> None:
+        self._pool = pool
         self._embeddings, self._heads = bert.embeddings, bert.config.num_attention_heads
         # RoBERTa counts positions from after its padding index.
         self._first_position = getattr(bert.embeddings, "padding_idx", -1) + 1
@@ -26,12 +28,12 @@ class PackedBert:
         self._like = bert.embeddings.word_embeddings.weight
 
     @staticmethod
-    def suits(module: Any) -> bool:
-        config = getattr(getattr(module[0], "auto_model", None), "config", None)
+    def suits(bert: Any) -> bool:
+        config = getattr(bert, "config", None)
         return config is not None and config.model_type in _FAMILIES and config.hidden_act == "gelu"
 
     def __call__(self, windows: Sequence[Sequence[int]]) -> Tensor:
-        """Token ids to (windows, dimension). It is quickest with the longest window first."""
+        """Token ids to a row for each window. It is quickest with the longest window first."""
         lengths = [len(ids) for ids in windows]
         inputs = np.zeros((2, sum(lengths) + -sum(lengths) % ROW_STEP), np.int64)
         inputs[0, : sum(lengths)] = np.concatenate(windows)
@@ -47,13 +49,7 @@ class PackedBert:
             for block in blocks:
                 block.attend(projected, self._heads, attended)
             hidden = layer(hidden, attended)
-        return torch.cat([self._pooled(block.padded(hidden), block.mask) for block in blocks])
-
-    def _pooled(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        features = {"token_embeddings": tokens, "attention_mask": mask}
-        for module in self._pooling:
-            features = module(features)
-        return features["sentence_embedding"]
+        return torch.cat([self._pool(block.padded(hidden), block.mask) for block in blocks])
 
 
 class _Layer:

@@ -8,6 +8,11 @@ from typing import Protocol
 RISE_AFTER = 32
 
 
+def risen(seq: int) -> float:
+    """The share of its rise that a threshold has made by a post."""
+    return max(0, 1 - (RISE_AFTER / seq) ** 2)
+
+
 class Policy(Protocol):
     @property
     def memory(self) -> int:
@@ -25,7 +30,7 @@ class Threshold:
     """Alert once `consecutive` scores in a row have reached the threshold.
 
     It is `level` up to post `RISE_AFTER`. From there its logit climbs towards `rise` more, half
-    the way by twice that post, so that false alerts do not pile up over a long history. It levels
+    the way by post 45, so that false alerts do not pile up over a long history. It levels
     off so that strong evidence still alerts, however late.
     """
 
@@ -40,7 +45,7 @@ class Threshold:
     def threshold(self, seq: int) -> float:
         if seq <= RISE_AFTER or not self.rise:
             return self.level
-        raised = self.level * math.exp(self.rise * (1 - RISE_AFTER / seq))
+        raised = self.level * math.exp(self.rise * risen(seq))
         return raised / (raised + 1 - self.level)
 
     def alerts(self, seq: int, scores: Sequence[float]) -> bool:

@@ -7,13 +7,12 @@ from pathlib import Path
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.detector import Detector
-from earlyrisk.model.embedding import encode_cached
 from earlyrisk.model.progress import progress
+from earlyrisk.model.reading import Reading, skipped
 from earlyrisk.model.rounds import batched_rounds
-from earlyrisk.model.screening import dull_texts, skipped
 from earlyrisk.model.spec import refuse_duplicates
 from earlyrisk.model.step import State, Stream, decide, step
-from earlyrisk.model.vectors import Vector, Vectors
+from earlyrisk.model.vectors import Vector
 
 
 def replay(
@@ -34,17 +33,8 @@ def replay_states(
             texts: dict[str, dict[int, str]] = defaultdict(dict)
             for user, seq, post in batch:
                 texts[user][seq] = post.content
-            dull = dull_texts(detectors, (text for own in texts.values() for text in own.values()))
-            known: dict[str, dict[str, Vectors]] = defaultdict(dict)
-            states = [
-                track.advance(
-                    texts,
-                    dull[track.detector.name],
-                    known[track.detector.model.encoder.fingerprint],
-                    cache,
-                )
-                for track in tracks
-            ]
+            reading = Reading((detector.model for detector in detectors), cache)
+            states = [track.advance(texts, reading) for track in tracks]
             for user, seq, post in batch:
                 for detector, own in zip(detectors, states, strict=True):
                     yield decide(detector, own[user][seq], user, seq, post.id), own[user][seq]
@@ -60,14 +50,13 @@ class _Track:
         self._held: dict[str, dict[int, Vector]] = defaultdict(dict)
 
     def advance(
-        self,
-        texts: dict[str, dict[int, str]],
-        dull: set[str],
-        known: dict[str, Vectors],
-        cache: Path | None,
+        self, texts: dict[str, dict[int, str]], reading: Reading
     ) -> dict[str, dict[int, State]]:
-        """The state after each new post. `known` is shared by the detectors of one encoder."""
-        model, streams, read = self.detector.model, [], []
+        """The state after each new post."""
+        dull = reading.dull(
+            self.detector, [text for own in texts.values() for text in own.values()]
+        )
+        streams, read = [], []
         for user, own in texts.items():
             state = self._states[user]
             passed_over = skipped(own, dull, has_set=bool(state.kept))
@@ -77,10 +66,9 @@ class _Track:
             streams.append(
                 Stream(state, range(min(own), max(own) + 1), self._held[user], (), passed_over)
             )
-        missing = [text for _, _, text in read if text not in known]
-        known.update(zip(missing, encode_cached(model.encoder, missing, cache), strict=True))
-        for user, seq, text in read:  # Copied, or one kept row would hold its whole batch.
-            self._held[user][seq] = model.represent(known[text]).copy()
+        [vectors] = reading.vectors([(self.detector.model, [text for _, _, text in read])])
+        for (user, seq, _), vector in zip(read, vectors, strict=True):
+            self._held[user][seq] = vector
         states = {}
         for user, history in zip(texts, step(self.detector, streams), strict=True):
             states[user], self._states[user] = (

@@ -1,57 +1,76 @@
-"""A very cheap network that spares the encoder the posts that are plainly irrelevant."""
+"""The screen: logistic regression on words, which glances at every post before the encoder does."""
 
 from collections.abc import Sequence
-from itertools import chain
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-_SPAN, _STRIDE = 32, 24
-_WORD_WIDTH, _FEATURES = 48, 64
+from earlyrisk.model.passages import Passages
+
+EXCERPT_CHARS = 850
+# A passage that scores this far below a post's best would only dilute it.
+_MARGIN = 6.0
+DAMPING = 150.0
+"""Added to a text's squared length, or a lone word would outscore any account."""
 
 
-class Screen(nn.Module):
-    """Reads the encoder's own word vectors in threes, over short overlapping spans.
+class Glance(NamedTuple):
+    logit: float
+    """That of the whole post or of its best passage, whichever is higher."""
+    excerpt: str
+    """What the encoder is to read: the post or, if it is long, its most telling passages."""
 
-    A post's logit is that of its highest span, so one sentence anywhere in it is enough.
+
+@dataclass(frozen=True)
+class Screen:
+    weights: NDArray[np.float32]
+    rarity: NDArray[np.float32]
+    """Inverse document frequencies. A text's features are scaled by them, to about unit length."""
+    bias: NDArray[np.float32]
+
+    def __call__(self, passages: Passages) -> list[Glance]:
+        return glances(
+            passages, self.logits(passages.post_features), self.logits(passages.features)
+        )
+
+    def logits(self, features: csr_array) -> NDArray[np.float32]:
+        total, squares = (features @ self._table).T
+        logits: NDArray[np.float32] = total / np.sqrt(squares + DAMPING) + self.bias
+        return logits
+
+    @cached_property
+    def _table(self) -> NDArray[np.float32]:
+        return np.stack([self.weights * self.rarity, self.rarity**2], axis=1)
+
+
+def glances(
+    passages: Passages, of_posts: NDArray[np.float32], of_passages: NDArray[np.float32]
+) -> list[Glance]:
+    """One for each post, from the logits of the whole posts and of their passages."""
+    logits = np.maximum(of_posts, np.maximum.reduceat(of_passages, passages.starts[:-1]))
+    excerpts = [
+        post
+        if len(post) <= EXCERPT_CHARS
+        else excerpt(passages.texts[passages.of(n)], of_passages[passages.of(n)])
+        for n, post in enumerate(passages.posts)
+    ]
+    return list(map(Glance, logits.tolist(), excerpts))
+
+
+def excerpt(texts: Sequence[str], logits: NDArray[np.float32], room: int = EXCERPT_CHARS) -> str:
+    """The best passages that fit: the very best, and then the others in the post's order.
+
+    The encoder heeds a text's start most, so left in place, late evidence would count for less.
     """
-
-    def __init__(self, word_dimension: int) -> None:
-        super().__init__()
-        self.project = nn.Linear(word_dimension, _WORD_WIDTH)
-        self.phrases = nn.Linear(3 * _WORD_WIDTH, _FEATURES)
-        self.head = nn.Sequential(
-            nn.Linear(_FEATURES, _FEATURES), nn.ReLU(), nn.Linear(_FEATURES, 1)
-        )
-
-    def forward(self, posts: Sequence[Sequence[int]], words: Tensor) -> Tensor:
-        """Each post's token ids, and the encoder's (vocabulary, dimension), to (posts,)."""
-        used, spans, owners = (torch.from_numpy(each).to(words.device) for each in _spans(posts))
-        table = self.project(functional.normalize(words[used].float()) * words.shape[1] ** 0.5)
-        # Projected once for each distinct token and each place in a phrase. Row 0 is padding.
-        parts = functional.pad(table, (0, 0, 1, 0)) @ self.phrases.weight.view(-1, _WORD_WIDTH).T
-        parts = parts.view(-1, _FEATURES, 3).transpose(1, 2).reshape(-1, _FEATURES)
-        threes = spans.unfold(1, 3, 1) * 3 + torch.arange(3, device=words.device)
-        phrases = functional.embedding_bag(threes.reshape(-1, 3), parts, mode="sum")
-        features = phrases.view(len(spans), -1, _FEATURES).amax(1) + self.phrases.bias
-        logits: Tensor = self.head(functional.relu(features)).squeeze(-1)  # (spans,)
-        return logits.new_zeros(len(posts)).scatter_reduce(
-            0, owners, logits, "amax", include_self=False
-        )
-
-
-def _spans(posts: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct token ids; each span as places among those, counted from 1; and its post."""
-    lengths = np.array([len(ids) for ids in posts])
-    used, places = np.unique(np.fromiter(chain.from_iterable(posts), np.int64), return_inverse=True)
-    counts = 1 + np.maximum(0, -((_SPAN - lengths) // _STRIDE))
-    owners = np.repeat(np.arange(len(posts)), counts)
-    numbers = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
-    starts = np.minimum(numbers * _STRIDE, np.maximum(0, lengths - _SPAN)[owners])
-    offsets = starts[:, None] + np.arange(_SPAN)  # (spans, _SPAN)
-    inside = offsets < lengths[owners, None]
-    spans = np.zeros(offsets.shape, np.int64)
-    spans[inside] = 1 + places[((lengths.cumsum() - lengths)[owners, None] + offsets)[inside]]
-    return used, spans, owners
+    best, *rest = np.argsort(-logits, kind="stable").tolist()
+    kept, used = [], len(texts[best])
+    for place in rest:
+        used += len(texts[place])
+        if used > room or logits[place] < logits[best] - _MARGIN:
+            break
+        kept.append(place)
+    return " ".join(texts[place] for place in [best, *sorted(kept)])

@@ -82,6 +82,5 @@ def _without_lowest(
 
 def selections_for(model: Model) -> dict[str, Selection]:
     """The built-in selections that a model can use, by name."""
-    usable: list[Selection] = [Screened()] if model.screen else []
-    usable += [Riskiest()] if model.gated else []
+    usable: list[Selection] = [Screened(), Riskiest()] if model.screen else []
     return {each.name: each for each in (*usable, Recent(), MostAttributed(), Single())}

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from earlyrisk.model.config import CONFIG_FILE, SHIPPED, SHIPPED_NAMES
+from earlyrisk.model.config import CONFIG_FILE
 from earlyrisk.model.errors import SettingError
+from earlyrisk.model.names import SHIPPED, SHIPPED_NAMES
 
 SYNTAX = "[NAME=]MODEL[:SELECTION][,threshold=T][,consecutive=N]"
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,63}"

@@ -5,7 +5,7 @@ The server, `replay`, threshold fitting and the benchmarks all go through it.
 
 import math
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from earlyrisk.model.decision import Decision
@@ -71,7 +71,7 @@ def step(detector: Detector, streams: Sequence[Stream]) -> list[list[State]]:
             if state.alert_seq is None and (seq in stream.vectors or seq in stream.skipped):
                 scores = (*state.scores, state.score)[-max(1, policy.memory) :]
                 alert_seq = seq if policy.alerts(seq, scores) else None
-                state = replace(state, scores=scores, alert_seq=alert_seq)
+                state = State(kept, logit, scores, alert_seq)
             history.append(state)
         histories.append(history)
     return histories

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from earlyrisk.model.screen import Glance
+
 Vectors = NDArray[np.float16]
-"""One post as the encoder gives it: (windows, dimension). A post with no text has no rows."""
+"""One text as the encoder gives it: (windows, dimension). A blank text has no rows."""
 
 Vector = NDArray[np.float16]
 """One post as the set transformer reads it: (dimension,)."""
@@ -14,8 +16,14 @@ Vector = NDArray[np.float16]
 PostSet = Sequence[Vector]
 
 
-def from_bytes(data: bytes, dimension: int) -> Vectors:
-    return np.frombuffer(data, "<f2").reshape(-1, dimension)
+def post_vector(windows: Vectors, glance: Glance | None = None) -> Vector:
+    """The mean of the windows and then, for a model that has a screen, the screen's logit."""
+    mean: Vector = windows[0] if len(windows) == 1 else windows.mean(axis=0)
+    return np.concatenate([mean, [glance.logit] if glance else []], dtype=np.float16)
+
+
+def from_bytes(data: bytes) -> Vector:
+    return np.frombuffer(data, "<f2")
 
 
 def to_bytes(vectors: Vectors) -> bytes:

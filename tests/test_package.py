@@ -45,3 +45,14 @@ def test_the_wheel_holds_every_file_and_serves_from_outside_the_checkout(tmp_pat
         text=True,
     )
     assert printed.split() == [str(site / "earlyrisk/model/__init__.py"), "0", "1"]
+
+
+def test_the_gpu_check_needs_only_torch_and_sentence_transformers():
+    absent = "pydantic captum msgspec platformdirs fastapi redis matplotlib dateutil"
+    script = (
+        f"import runpy, sys; sys.modules.update(dict.fromkeys({absent.split()}));"
+        "runpy.run_path('benchmarks/gpu_check.py', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", script, "--device", "auto", "--posts", "60"]
+    env = os.environ | {"HF_HUB_OFFLINE": "1"}
+    assert "lowest cosine" in subprocess.check_output(command, cwd=ROOT, env=env, text=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import f1_score, roc_auc_score
 
+from earlyrisk.model.cache import DEFAULT_CACHE
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.device import Device
-from earlyrisk.model.embedding import DEFAULT_CACHE
 from earlyrisk.model.encoder import Encoder
 from earlyrisk.model.training import subjects
 from earlyrisk.model.training.fitting import frozen

@@ -8,13 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
-from transformers import PreTrainedModel
 
+from earlyrisk.model.cache import DEFAULT_CACHE
 from earlyrisk.model.device import Device
-from earlyrisk.model.embedding import DEFAULT_CACHE, embed
+from earlyrisk.model.embedding import embed
 from earlyrisk.model.encoder import Encoder
 from earlyrisk.model.files import private_folder
 from earlyrisk.model.pacing import passes
@@ -22,12 +21,13 @@ from earlyrisk.model.progress import progress
 from earlyrisk.model.training.examples import Example, doubting_loss
 from earlyrisk.model.training.lessons import Lesson, Lessons, Task
 from earlyrisk.model.training.loop import mixed_precision
+from earlyrisk.model.tuning import for_fine_tuning
 from earlyrisk.model.vectors import Vectors
 
 log = logging.getLogger(__name__)
 
-_ROUNDS = 3
-_RATE, _HEAD_RATE = 7e-5, 2e-3
+_ROUNDS = 4
+_RATE, _HEAD_RATE = 1e-4, 2e-3
 _PASS_TOKENS, _PASSES_PER_STEP = 1_024, 3
 _HEAD_SCALE = 12  # Vectors have unit length, so the head's inputs would otherwise be tiny.
 _ANCHOR_WEIGHT = 2.0
@@ -42,19 +42,14 @@ def adapt(
     seed: int = 0,
     cache: Path | None = DEFAULT_CACHE,
 ) -> None:
-    """Write to `out` a sentence-transformers folder: `base`, adapted to all the tasks at once.
-
-    Each round after the first takes as hard negatives the control posts that then fool it most.
-    """
+    """Write to `out` a sentence-transformers folder: `base`, adapted to all tasks at once."""
     random = np.random.default_rng(seed)
     torch.manual_seed(seed)
     lessons, student = Lessons(tasks, random), _Student(base, len(tasks))
-    draft = private_folder(out.with_name(f".{out.name}"))  # `out` exists only once it is whole.
     for number in range(_ROUNDS):
         log.info("Adapting the encoder, round %d of %d.", number + 1, _ROUNDS)
-        suspicion = student.logits(lessons.controls, draft) if number else None
-        planned = lessons.draw(suspicion)
-        windows = [base.windows(lesson.text)[0] for lesson in planned]
+        planned = lessons.draw()
+        windows = [own[0] for own in base.windows([lesson.text for lesson in planned])]
         anchored = [
             each.text for each, lesson in zip(windows, planned, strict=True) if lesson.anchored
         ]
@@ -71,6 +66,7 @@ def adapt(
                 if done % _PASSES_PER_STEP == 0 or done == len(groups):
                     student.step((number + done / (len(groups) + 1)) / _ROUNDS)
                 advance(1)
+    draft = private_folder(out.with_name(f".{out.name}"))  # `out` exists only once it is whole.
     student.save(draft)
     draft.rename(out)
 
@@ -81,14 +77,9 @@ class _Student:
     def __init__(self, base: Encoder, tasks: int) -> None:
         self._device = base.device
         self._encoder = Encoder(str(base.folder), Device(base.device.place, "fp32"))
-        for module in self._encoder.module.modules():
-            if isinstance(module, PreTrainedModel) and base.device.place.type == "cpu":
-                module.set_attn_implementation("eager")  # Its gradient is much the faster in bf16.
-            # Word vectors stay as they are: most words occur too seldom here to be moved soundly.
-            if not isinstance(module, nn.Embedding) and not any(module.children()):
-                module.requires_grad_()
+        # Word vectors stay as they are: most words occur too seldom here to be moved soundly.
+        self._moving = for_fine_tuning(self._encoder.module, embeddings=False)
         self._head = nn.Linear(base.dimension, tasks).to(base.device.place)
-        self._moving = [each for each in self._encoder.module.parameters() if each.requires_grad]
         parts = [{"params": self._moving}, {"params": list(self._head.parameters())}]
         self._optimiser = torch.optim.AdamW(parts, fused=True)
 
@@ -109,14 +100,6 @@ class _Student:
         nn.utils.clip_grad_norm_(self._moving, 1.0)
         self._optimiser.step()
         self._optimiser.zero_grad()
-
-    def logits(self, texts: Sequence[str], scratch: Path) -> NDArray[np.float32]:
-        """(tasks, texts): each text's riskiest window, by way of a saved copy on the fast path."""
-        self.save(scratch)
-        posts = embed(Encoder(str(scratch), self._device), texts)
-        with torch.no_grad():
-            found = [self._read(self._head.weight.new_tensor(post)).amax(0) for post in posts]
-        return torch.stack(found, dim=1).cpu().numpy()
 
     def save(self, folder: Path) -> None:
         copy.deepcopy(self._encoder.module).half().save(str(folder), create_model_card=False)

@@ -34,16 +34,12 @@ def optimise(
     device: Device,
     checkpoint: Checkpoint | None = None,
 ) -> Iterator[int]:
-    """Train, yielding the number of each epoch as it ends. `draw` gives an epoch's sets.
-
-    Each epoch is seeded by its number, so a resumed run ends where an unbroken one does.
-    """
+    """Train, yielding the number of each epoch as it ends. `draw` gives an epoch's sets."""
     optimiser = torch.optim.AdamW(network.parameters(), fused=True)
     done = checkpoint.restore(network, optimiser) if checkpoint else 0
     with progress("Training", recipe.epochs, done) as advance:
         for number in range(done, recipe.epochs):
-            random = np.random.default_rng([recipe.seed, number])
-            torch.manual_seed(int(random.integers(2**31)))
+            random = seeded(recipe.seed, number)
             epoch = draw(random)
             weights = balanced(epoch.labels)
             order = random.permutation(len(epoch.sets))
@@ -65,6 +61,13 @@ def optimise(
                 checkpoint.save(network, optimiser, number + 1)
             advance(1)
             yield number + 1
+
+
+def seeded(seed: int, epoch: int) -> np.random.Generator:
+    """Each epoch is seeded by its number, so a resumed run ends where an unbroken one does."""
+    random = np.random.default_rng([seed, epoch])
+    torch.manual_seed(int(random.integers(2**31)))
+    return random
 
 
 def rate(recipe: Recipe, epochs_done: float) -> float:

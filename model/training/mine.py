@@ -8,9 +8,9 @@ import numpy as np
 
 from earlyrisk.model.attribution import attribute
 from earlyrisk.model.corpus import Corpus
-from earlyrisk.model.embedding import encode_cached
 from earlyrisk.model.model import Model
 from earlyrisk.model.progress import progress
+from earlyrisk.model.reading import read
 from earlyrisk.model.training import subjects
 
 _STEPS = 8
@@ -42,7 +42,7 @@ def mine(
         for user, history in corpus.posts.items():
             posts = {post.content: seq for seq, post in enumerate(history, 1) if post.content}
             texts = list(posts)
-            vectors = [model.represent(each) for each in encode_cached(model.encoder, texts, cache)]
+            vectors = read(model, texts, cache=cache)
             hands = np.array_split(random.permutation(len(texts)), -(-len(texts) // model.config.k))
             sets = [[vectors[i] for i in hand] for hand in hands]
             shares, telling = np.empty(len(texts)), np.empty(len(texts), bool)

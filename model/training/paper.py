@@ -8,7 +8,7 @@ from earlyrisk.model.training.subjects import Subjects
 
 class RandomSets:
     def __init__(self, subjects: Subjects, k: int) -> None:
-        self._posts = [[windows.mean(axis=0) for windows in own] for own in subjects.posts]
+        self._posts = subjects.posts
         self._labels, self._k = subjects.labels, k
 
     def __call__(self, random: np.random.Generator) -> Epoch:

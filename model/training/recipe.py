@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from earlyrisk.model.config import SHIPPED_ENCODER, SHIPPED_NAMES
+from earlyrisk.model.architecture import Architecture
 from earlyrisk.model.errors import SettingError
+from earlyrisk.model.names import SHIPPED_ENCODER, SHIPPED_NAMES
+from earlyrisk.model.training.augmentation import Augmentation
 
 OBJECTIVES = ("f1", "erde_5", "erde_50", "f_latency", "false_alerts")
 
@@ -23,8 +25,9 @@ class Recipe:
     """Fine-tune the encoder on the corpus before it is frozen."""
     k: int = 32
     gated: bool = False
-    screen: bool = False
-    """Give a model with a gate a screen, and make `screened` its default selection."""
+    """With a screen, a gate and soft-maximum pooling, and `screened` as its default selection."""
+    width: int = 256
+    layers: int = 4
     epochs: int = 120
     batch_size: int = 128
     lowest_rate: float = 1e-5
@@ -32,6 +35,10 @@ class Recipe:
     cycle_epochs: int | None = 6
     """None is one cycle over the whole run."""
     dropout: float = 0.1
+    augmentation: Augmentation = field(default_factory=Augmentation)
+    """Of the posts that are the positive subjects' likeliest evidence."""
+    merge: int = 1
+    """How many folds' networks are averaged."""
     seed: int = 0
     objective: str = "f1"
     """What the thresholds are fitted for: one of `OBJECTIVES`."""
@@ -45,8 +52,16 @@ class Recipe:
             )
         if self.objective == "false_alerts" and self.false_alerts is None:
             raise SettingError("The objective false_alerts needs a budget: --false-alerts 0.01.")
-        if min(self.k, self.epochs, self.batch_size) < 1:
-            raise SettingError("K, the epochs and the batch size must each be at least 1.")
+        if min(self.k, self.epochs, self.batch_size, self.merge) < 1:
+            raise SettingError(
+                "K, the epochs, the batch size and the folds must each be at least 1."
+            )
+
+    def architecture(self, encoder_dimension: int) -> Architecture:
+        dimension = encoder_dimension + self.gated
+        return Architecture(
+            dimension=dimension, width=self.width, layers=self.layers, gated=self.gated
+        )
 
     @classmethod
     def named(
@@ -61,7 +76,8 @@ class Recipe:
                 SHIPPED_ENCODER,
                 k=8,
                 gated=True,
-                screen=True,
+                width=128,
+                layers=2,
                 epochs=3,
                 cycle_epochs=None,
             ),

@@ -1,7 +1,9 @@
-"""The default way to train: on the sets that the `riskiest` selection would hold."""
+"""The default way to train: on the sets that the `screened` selection would hold."""
 
 import math
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 import torch
@@ -9,16 +11,20 @@ from sklearn.linear_model import LogisticRegression
 
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.network import SetTransformer
-from earlyrisk.model.training.evidence import Evidence
+from earlyrisk.model.passages import Passages
+from earlyrisk.model.screen import Glance
 from earlyrisk.model.training.examples import DOUBT, Example, buried
 from earlyrisk.model.training.loop import Epoch
-from earlyrisk.model.training.subjects import Subjects
+from earlyrisk.model.training.recipe import Recipe
+from earlyrisk.model.training.screening import Screening
+from earlyrisk.model.training.subjects import texts_of
+from earlyrisk.model.vectors import Vectors, post_vector
 
 # A small corpus is gone through several times an epoch, or it would get too few steps.
 _FEWEST_SETS = 1_024
-_MOST_CONTROL_POSTS = 100_000
-# What real evidence weighs in the gate's fit, against the controls' posts.
-_EVIDENCE_SHARE = 0.15
+# The screen's part in the gate's logit. It errs on other posts than the encoder does.
+_SCREEN_SHARE = 1 / 3
+_DULL_POSTS = 5_000
 
 
 class ServedSets:
@@ -31,24 +37,28 @@ class ServedSets:
     def __init__(
         self,
         network: SetTransformer,
-        k: int,
-        subjects: Subjects,
-        examples: Sequence[Example],
-        vectors: Sequence[np.ndarray],
+        recipe: Recipe,
+        corpus: Corpus,
+        screening: Screening,
+        embed: Callable[[Sequence[str]], list[Vectors]],
     ) -> None:
-        self._k = k
-        self._labels, self._examples = subjects.labels, examples
-        posts = [*(post for own in subjects.posts for post in own), *vectors]
-        self._windows = np.concatenate(posts)
-        self._post_starts = np.cumsum([0, *map(len, posts)])
-        self._subject_starts = np.cumsum([0, *map(len, subjects.posts)])
-        self._rows = self._post_starts[:-1]
-        for _ in range(2):  # The second fit knows which window of a long post is the telling one.
-            self._fit_gate(network)
-            self._rows, self._risks = self._riskiest_windows(network)
+        wanted = _worth_encoding(screening)
+        histories = [[own[0], *filter(wanted.__contains__, own[1:])] for own in texts_of(corpus)]
+        # A control's post that was left out of the screen's training has no glance yet.
+        glances = _glances(screening, [*chain(*histories)]) | screening.glances
+        examples = [each for text, each in screening.examples.items() if text in wanted]
+        hidden = _hidden(screening, recipe.seed)
+        glances |= _glances(screening, [each.text for each in hidden])
+        self._k, self._examples = recipe.k, [*examples, *hidden]
+        read = [glances[text] for text in chain(*histories, (e.text for e in self._examples))]
+        windows = embed([glance.excerpt for glance in read])
+        self._posts = np.array(list(map(post_vector, windows, read)))
+        self._subject_starts = np.cumsum([0, *map(len, histories)])
+        self._labels = np.array([corpus.labels[user] for user in corpus.posts])
+        self._risks = _fit_gate(network, self._posts, self._subject_starts[-1], self._examples)
 
     def __call__(self, random: np.random.Generator) -> Epoch:
-        rows, risks = self._rows, self._risks
+        risks = self._risks
         controls = np.flatnonzero(self._labels == 0)
 
         def history(subject: int, *, cut: bool) -> np.ndarray:
@@ -70,53 +80,55 @@ class ServedSets:
                 drawn.append((posts, example.label, example.doubt))
         candidates, labels, doubts = zip(*drawn, strict=True)
         kept = [posts[np.argsort(-risks[posts])[: self._k]] for posts in candidates]
-        return Epoch(
-            [list(self._windows[rows[posts]]) for posts in kept], np.array(labels), np.array(doubts)
-        )
-
-    def _fit_gate(self, network: SetTransformer) -> None:
-        """Logistic regression. A deeper gate learns to favour the model-written posts' style."""
-        assert network.gate is not None
-        first_example = self._subject_starts[-1]
-        controls = np.flatnonzero(np.repeat(self._labels, np.diff(self._subject_starts)) == 0)
-        controls = controls[:: 1 + len(controls) // _MOST_CONTROL_POSTS]
-        posts = np.r_[controls, first_example + np.arange(len(self._examples))]
-        labels = np.r_[0 * controls, [each.label for each in self._examples]]
-        real = np.r_[0 * controls, [each.label and each.doubt for each in self._examples]] > 0
-        weights = np.where(real, max(1, _EVIDENCE_SHARE * len(controls) / max(1, real.sum())), 1)
-        scale = float(network.spread.norm())
-        inputs = (self._windows[self._rows[posts]] - network.centre.cpu().numpy()) / scale
-        # Weights add up to a fixed total, so that a small corpus is not regularised to nothing.
-        fitted = LogisticRegression(max_iter=1_000).fit(
-            inputs, labels, weights * 60_000 / weights.sum()
-        )
-        network.gate.weight.copy_(torch.from_numpy(fitted.coef_ / scale))
-        network.gate.bias.copy_(torch.from_numpy(fitted.intercept_))
-
-    @torch.inference_mode()
-    def _riskiest_windows(self, network: SetTransformer) -> tuple[np.ndarray, np.ndarray]:
-        """For each post, the row of the window that stands for it, and that window's risk."""
-        chunks = torch.split(torch.from_numpy(self._windows), 16_384)
-        risks = (
-            torch.cat([network.risks(chunk.to(network.centre)) for chunk in chunks]).cpu().numpy()
-        )
-        owners = np.repeat(np.arange(len(self._post_starts) - 1), np.diff(self._post_starts))
-        rows = np.lexsort((-risks, owners))[self._post_starts[:-1]]
-        return rows, risks[rows]
+        sets = [list(self._posts[posts]) for posts in kept]
+        return Epoch(sets, np.array(labels), np.array(doubts))
 
 
-def labelled_posts(
-    corpus: Corpus, written: Sequence[Example], extra: Sequence[Example], seed: int
-) -> list[Example]:
-    """Those that were given, the corpus's likeliest evidence, and its hardest control posts."""
-    random = np.random.default_rng(seed)
-    guess = Evidence(corpus, [*written, *extra])
-    hardest = [Example(text, 0, DOUBT[0]) for text in guess.controls[: 2 * len(guess.positives)]]
-    filler = guess.controls[len(guess.controls) // 2 :]
-    hidden = [
-        Example(
-            buried(each.text, filler, int(random.integers(20, 160)), random), each.label, each.doubt
-        )
-        for each in written[::4]
+def _worth_encoding(screening: Screening) -> set[str]:
+    """What passes the screen, and enough of the rest for the selections that read every post."""
+    step = 1 + len(screening.glances) // _DULL_POSTS
+    return {
+        text
+        for text, glance in screening.glances.items()
+        if glance.logit >= screening.level or zlib.adler32(text.encode()) % step == 0
+    }
+
+
+def _glances(screening: Screening, texts: Sequence[str]) -> dict[str, Glance]:
+    unseen = [text for text in texts if text not in screening.glances]
+    return dict(zip(unseen, screening.screen(Passages(unseen)), strict=True)) if unseen else {}
+
+
+def _hidden(screening: Screening, seed: int) -> list[Example]:
+    """Some of the sure examples, each buried in everyday talk."""
+    random, examples = np.random.default_rng(seed), screening.examples.values()
+    filler = [each.text for each in examples if not each.label and each.doubt]
+    filler = sorted(filler, key=lambda text: screening.glances[text].logit)[: 1 + len(filler) // 2]
+    return [
+        Example(buried(each.text, filler, int(random.integers(10, 110)), random), each.label)
+        for each in [each for each in examples if not each.doubt][::6]
     ]
-    return [*written, *hidden, *extra, *guess.positives, *hardest]
+
+
+def _fit_gate(
+    network: SetTransformer, posts: Vectors, first: int, examples: Sequence[Example]
+) -> np.ndarray:
+    """Logistic regression on the posts from `first` on. Returns the risk of every post.
+
+    A deeper gate learns to favour the model-written posts' style.
+    """
+    assert network.gate is not None
+    rows = posts.astype(np.float32)
+    centre, spread = rows.mean(axis=0), rows.std(axis=0).clip(min=1e-3)
+    scale = float(np.linalg.norm(spread[:-1]))
+    # The weights add up to a fixed total, so that a small corpus is not regularised to nothing.
+    fitted = LogisticRegression(C=40_000 / len(examples), max_iter=1_000).fit(
+        (rows - centre)[first:, :-1] / scale, [each.label for each in examples]
+    )
+    weights = np.r_[(1 - _SCREEN_SHARE) * fitted.coef_[0] / scale, _SCREEN_SHARE]
+    bias = (1 - _SCREEN_SHARE) * fitted.intercept_ + _SCREEN_SHARE * centre[-1]
+    parts = (network.centre, network.spread, network.gate.weight, network.gate.bias)
+    for part, value in zip(parts, (centre, spread, weights, bias), strict=True):
+        part.copy_(torch.from_numpy(value))
+    risks: np.ndarray = (rows - centre) @ weights + bias
+    return risks

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import resample
 
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.embedding import embed
 from earlyrisk.model.encoder import Encoder
 from earlyrisk.model.errors import InputError
-from earlyrisk.model.vectors import Vectors
+from earlyrisk.model.training.merging import stratified
+from earlyrisk.model.vectors import Vector, post_vector
 
 log = logging.getLogger(__name__)
 
@@ -24,15 +24,21 @@ log = logging.getLogger(__name__)
 class Subjects:
     """Each subject's posts that have text, oldest first, and their label."""
 
-    posts: list[list[Vectors]]
+    posts: list[list[Vector]]
     labels: NDArray[np.int64]
 
     @classmethod
     def embedded(cls, corpus: Corpus, encoder: Encoder, cache: Path | None) -> "Subjects":
         texts = texts_of(corpus)
-        vectors = iter(embed(encoder, [text for own in texts for text in own], cache=cache))
+        windows = embed(encoder, [text for own in texts for text in own], cache=cache)
+        vectors = map(post_vector, windows)
         labels = np.array([corpus.labels[user] for user in corpus.posts])
         return cls([list(islice(vectors, len(own))) for own in texts], labels)
+
+    def sample(self) -> NDArray[np.float32]:
+        """Up to 100,000 posts, evenly spread: (posts, dimension)."""
+        posts = [post for own in self.posts for post in own]
+        return np.array(posts[:: 1 + len(posts) // 100_000], np.float32)
 
 
 def texts_of(corpus: Corpus) -> list[list[str]]:
@@ -61,10 +67,9 @@ def split(corpus: Corpus, parts: int, seed: int) -> list[tuple[Corpus, Corpus]]:
     """Seeded, stratified folds of subjects: the rest, and the part held out."""
     require(corpus, parts, f"a split into {parts} parts")
     users = list(corpus.posts)
-    folds = StratifiedKFold(parts, shuffle=True, random_state=seed)
     return [
         (corpus.subset(users[i] for i in rest), corpus.subset(users[i] for i in held))
-        for rest, held in folds.split(users, [corpus.labels[user] for user in users])
+        for rest, held in stratified([corpus.labels[user] for user in users], parts, seed)
     ]
 
 

@@ -14,7 +14,7 @@ from earlyrisk.model.corpus import Corpus, Post
 from earlyrisk.model.detector import Detector
 from earlyrisk.model.evaluation import AlertMeasures, measure_alerts, sweep
 from earlyrisk.model.model import Model
-from earlyrisk.model.policy import RISE_AFTER, Threshold
+from earlyrisk.model.policy import RISE_AFTER, Threshold, risen
 from earlyrisk.model.replay import replay
 from earlyrisk.model.selection import selections_for
 
@@ -64,16 +64,16 @@ def level_within(controls: Scores, budget: float) -> float:
 def rise_within(joined: Scores, level: float, budget: float) -> float:
     """The lowest rise under which at most that share of long control histories alert late."""
     excess = _logits(joined) - _logits(level)  # (histories, posts)
-    growth = 1 - RISE_AFTER / np.arange(RISE_AFTER + 1, excess.shape[1] + 1)
+    growth = [risen(seq) for seq in range(RISE_AFTER + 1, excess.shape[1] + 1)]
     needed = (excess[:, RISE_AFTER:] / growth).max(axis=1)
     needed[(excess[:, :RISE_AFTER] >= 0).any(axis=1)] = 0  # No rise can undo an early alert.
     return _just_above(needed, budget) if (needed > 0).mean() > budget else 0.0
 
 
-def highest_rise(positives: Scores, level: float) -> float:
-    """The rise at which two thirds of the alerted positives would still alert, however late."""
+def rise_losing(share: float, positives: Scores, level: float) -> float:
+    """The rise at which that share of the alerted positives would be missed, if they came late."""
     excess = _logits([max(own) for own in positives]) - _logits(level)
-    return float(np.quantile(excess[excess >= 0], 1 / 3)) if (excess >= 0).any() else 0.0
+    return float(np.quantile(excess[excess >= 0], share)) if (excess >= 0).any() else 0.0
 
 
 def measured(scores: Scores, labels: Sequence[int], policy: Threshold) -> AlertMeasures:

@@ -1,41 +1,37 @@
 """From a labelled corpus to a model folder."""
 
-import hashlib
-import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from itertools import chain, permutations
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
 import torch
 
-from earlyrisk.model.config import CONFIG_FILE, Architecture, ModelConfig
+from earlyrisk.model.cache import DEFAULT_CACHE
+from earlyrisk.model.config import ModelConfig
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.device import Device
-from earlyrisk.model.embedding import DEFAULT_CACHE, embed
+from earlyrisk.model.embedding import embed
 from earlyrisk.model.encoder import Encoder
 from earlyrisk.model.errors import SettingError
-from earlyrisk.model.files import private_folder
-from earlyrisk.model.model import OWN_ENCODER, WEIGHTS_FILE, Model
+from earlyrisk.model.files import digest
+from earlyrisk.model.model import Model
 from earlyrisk.model.network import SetTransformer
 from earlyrisk.model.training import subjects
 from earlyrisk.model.training.adapt import adapt
-from earlyrisk.model.training.card import CARD_FILE, write_card
-from earlyrisk.model.training.checkpoint import Checkpoint
+from earlyrisk.model.training.card import write_card
+from earlyrisk.model.training.checkpoint import Checkpoint, Run
+from earlyrisk.model.training.copies import Copies
 from earlyrisk.model.training.examples import Example, unseen_in, written
 from earlyrisk.model.training.fitting import fitted
 from earlyrisk.model.training.lessons import Task
 from earlyrisk.model.training.loop import Draw, optimise
+from earlyrisk.model.training.merging import averaged
 from earlyrisk.model.training.paper import RandomSets
 from earlyrisk.model.training.recipe import Recipe
-from earlyrisk.model.training.served_sets import ServedSets, labelled_posts
-
-log = logging.getLogger(__name__)
-
-CHECKPOINT_FILE = "checkpoint.safetensors"
-_WRITTEN = (CARD_FILE, WEIGHTS_FILE, Path(OWN_ENCODER).name)
+from earlyrisk.model.training.screening import Screening
+from earlyrisk.model.training.served_sets import ServedSets
 
 
 def train(
@@ -64,36 +60,27 @@ def train(
     extra = unseen_in(valid, extra)
     ordinary = ordinary and subjects.controls_in(ordinary)
     encoder = Encoder(recipe.encoder, device)
-    if out and any(
-        a.is_relative_to(b) for a, b in permutations([out.resolve(), encoder.folder.resolve()])
-    ):
-        raise SettingError("--out and the encoder's folder lie one inside the other; part them.")
     if recipe.adapt and not (out or cache):
         raise SettingError("An adapted encoder needs a home: give `out` or `cache`.")
     data = subjects.digest(corpus, valid, ordinary or Corpus({}))
     settings = asdict(recipe) | {
         "encoder": encoder.name if encoder.from_hub else encoder.fingerprint
     }
-    signature = _digest(settings, data, extra)
-    checkpoint = Checkpoint(out / CHECKPOINT_FILE, signature) if out else None
-    if checkpoint and not overwrite and _already_trained(checkpoint):
-        log.info("%s already holds this model.", out)
-        return Model.load(checkpoint.path.parent, lambda name: Encoder(name, device))
+    signature = digest(settings, data, extra)
+    run = Run(out, signature, encoder.folder) if out else None
+    if run and not overwrite and run.finished(lambda: ModelConfig.read(run.out).training):
+        return Model.load(run.out, lambda name: Encoder(name, device))
     with TemporaryDirectory() as scratch:  # Fitting reads the same posts several times.
         cache = cache or Path(scratch)
         if recipe.adapt:
             lessons = subjects.digest(corpus), extra, recipe.condition, recipe.seed
-            adapted = cache / f"adapted-{_digest(encoder.fingerprint, *lessons)}"
+            adapted = cache / f"adapted-{digest(encoder.fingerprint, *lessons)}"
             if not adapted.exists():
                 task = Task(recipe.condition, corpus, extra)
                 adapt(encoder, [task], adapted, seed=recipe.seed, cache=cache)
             encoder = Encoder(str(adapted), device)
-        examples = []
-        if recipe.gated:
-            examples = labelled_posts(corpus, written(recipe.condition), extra, recipe.seed)
-        *_, (_, network) = epochs(corpus, recipe, encoder, cache, examples, checkpoint)
-        texts = [*chain(*subjects.texts_of(corpus)), *(example.text for example in examples)]
-        model = fitted(network, recipe, encoder, texts, valid, ordinary, cache, every_selection)
+        network, screening = _trained(corpus, recipe, encoder, extra, cache, run)
+        model = fitted(network, recipe, encoder, screening, valid, ordinary, cache, every_selection)
         made = {
             "signature": signature,
             "recipe": settings,
@@ -104,11 +91,39 @@ def train(
             "extra_posts": len(extra),
         }
         model = model.with_config(training=made | model.config.training)
-        if out:
-            write_card(model.config, out)
-            model.save(out)
-            (out / CHECKPOINT_FILE).unlink(missing_ok=True)
+        if run:
+            write_card(model.config, run.out)
+            model.save(run.out)
+            run.tidy()
     return model
+
+
+def _trained(
+    corpus: Corpus,
+    recipe: Recipe,
+    encoder: Encoder,
+    extra: Sequence[Example],
+    cache: Path,
+    run: Run | None,
+) -> tuple[SetTransformer, Screening | None]:
+    """One network, or the average of one for each fold. They share the screen."""
+    known, parts = [*extra, *written(recipe.condition)], [corpus]
+    sources: dict[str, str] = {}
+    if recipe.merge > 1:
+        parts = [rest for rest, _ in subjects.split(corpus, recipe.merge, recipe.seed)]
+    if recipe.augmentation.k:
+        paraphrase = recipe.augmentation.paraphraser(encoder.device, cache, recipe.seed)
+        evidence = {text for text, each in Screening(corpus, known).examples.items() if each.label}
+        copies = Copies(corpus, evidence, paraphrase)
+        (corpus, *parts), sources = map(copies.added_to, [corpus, *parts]), copies.sources
+    screening = Screening(corpus, known, sources) if recipe.gated else None
+    networks = []
+    for number, part in enumerate(parts, 1):
+        checkpoint = run.checkpoint(number) if run else None
+        *_, (_, network) = epochs(part, recipe, encoder, cache, screening, checkpoint)
+        networks.append(network)
+    network.load_state_dict(averaged(each.state_dict() for each in networks))
+    return network, screening
 
 
 def epochs(
@@ -116,45 +131,21 @@ def epochs(
     recipe: Recipe,
     encoder: Encoder,
     cache: Path | None,
-    examples: Sequence[Example] = (),
+    screening: Screening | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> Iterator[tuple[int, SetTransformer]]:
     """A new network at epoch 0, and the same one after each epoch of training."""
-    embedded = subjects.Subjects.embedded(corpus, encoder, cache)
     torch.manual_seed(recipe.seed)
-    shape = Architecture(dimension=encoder.dimension, gated=recipe.gated)
-    network = SetTransformer(shape, dropout=recipe.dropout).to(encoder.device.place)
-    posts = [post for own in embedded.posts for post in own]
-    rows = np.concatenate(posts[:: 1 + len(posts) // 100_000], dtype=np.float32)
-    network.centre.copy_(torch.from_numpy(rows.mean(axis=0)))
+    network = SetTransformer(recipe.architecture(encoder.dimension), dropout=recipe.dropout)
+    network.to(encoder.device.place)
     draw: Draw
-    if recipe.gated:
-        # The paper's recipe keeps the encoder's own scale: on magnified inputs it overfits.
-        network.spread.copy_(torch.from_numpy(rows.std(axis=0)).clamp(min=1e-3))
-        vectors = embed(encoder, [example.text for example in examples], cache=cache)
-        draw = ServedSets(network, recipe.k, embedded, examples, vectors)
+    if screening:
+        draw = ServedSets(network, recipe, corpus, screening, partial(embed, encoder, cache=cache))
     else:
+        embedded = subjects.Subjects.embedded(corpus, encoder, cache)
+        # The paper's recipe keeps the encoder's own scale: on magnified inputs it overfits.
+        network.centre.copy_(torch.from_numpy(embedded.sample().mean(axis=0)))
         draw = RandomSets(embedded, recipe.k)
     yield 0, network
     for number in optimise(network, draw, recipe, encoder.device, checkpoint):
         yield number, network
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-def _already_trained(checkpoint: Checkpoint) -> bool:
-    """Refuses a folder whose contents this run would destroy."""
-    out = private_folder(checkpoint.path.parent)
-    if (out / CONFIG_FILE).exists():
-        if ModelConfig.read(out).training.get("signature") == checkpoint.signature:
-            return True
-        held = "another model"
-    elif checkpoint.foreign:
-        held = "an unfinished run with other data or settings"
-    elif not checkpoint.path.exists() and any((out / name).exists() for name in _WRITTEN):
-        held = f"one of {', '.join(_WRITTEN)}"
-    else:
-        return False
-    raise SettingError(f"{out} holds {held}. Choose another --out, or add --overwrite.")

@@ -37,9 +37,9 @@ def ablate(
     cache_dir: options.CacheOption = None,
 ) -> None:
     """Compare values of K and encoders under the paper's recipe, and draw the curves."""
+    from earlyrisk.model.cache import DEFAULT_CACHE
     from earlyrisk.model.corpus import read_corpus
     from earlyrisk.model.device import Device
-    from earlyrisk.model.embedding import DEFAULT_CACHE
     from earlyrisk.model.files import private_folder
     from earlyrisk.model.training import ablate as study
     from earlyrisk.model.training.curves import write_curves

@@ -33,8 +33,8 @@ def demo(
     precision: options.PrecisionOption = "auto",
 ) -> None:
     """Stream a few model-written users through a server, and print the rankings."""
-    from earlyrisk.model.config import SHIPPED_NAMES
     from earlyrisk.model.corpus import read_corpus
+    from earlyrisk.model.names import SHIPPED_NAMES
     from earlyrisk.service.client import Client
     from earlyrisk.service.remote import replay_to, served_detectors
 

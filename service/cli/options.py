@@ -39,7 +39,7 @@ CacheOption = Annotated[
     typer.Option(
         "--cache-dir",
         envvar="EARLYRISK_CACHE_DIR",
-        help="Where vectors are cached.",
+        help="Where vectors and paraphrases are cached.",
         show_default="your cache folder",
     ),
 ]
@@ -52,6 +52,28 @@ ValidOption = Annotated[
     typer.Option(
         "--valid", metavar="CORPUS", help="Subjects to validate on.", show_default="a seeded fifth"
     ),
+]
+RecipeOption = Annotated[
+    str, typer.Option("--recipe", help="default, or paper for the published one.")
+]
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace a model in --out.")]
+TranslatorOption = Annotated[
+    str | None,
+    typer.Option(
+        "--translator", help="An NLLB or T5 model's hub name or folder.", show_default="NLLB-200"
+    ),
+]
+PivotsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--pivot",
+        help="A language to translate through. May be repeated.",
+        show_default="the paper's ten",
+    ),
+]
+MergeOption = Annotated[
+    int | None,
+    typer.Option("--merge", min=1, help="Train on this many folds, and average the weights."),
 ]
 EpochsOption = Annotated[int | None, typer.Option("--epochs", min=1, show_default="the recipe's")]
 

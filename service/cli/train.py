@@ -17,9 +17,7 @@ def train(
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
     valid: options.ValidOption = None,
     labels: options.LabelsOption = None,
-    recipe: Annotated[
-        str, typer.Option(help="default, or paper for the published one.")
-    ] = "default",
+    recipe: options.RecipeOption = "default",
     condition: Annotated[
         str | None,
         typer.Option(
@@ -39,6 +37,12 @@ def train(
     extra: Annotated[
         Path | None, typer.Option(help="A corpus in which every post bears its subject's label.")
     ] = None,
+    paraphrases: Annotated[
+        int | None, typer.Option(min=0, help="Back-translations of each post that is evidence.")
+    ] = None,
+    translator: options.TranslatorOption = None,
+    pivot: options.PivotsOption = None,
+    merge: options.MergeOption = None,
     objective: Annotated[
         str, typer.Option(help="Fit thresholds for f1, erde_5, erde_50, f_latency or false_alerts.")
     ] = "f1",
@@ -53,15 +57,14 @@ def train(
         int | None, typer.Option(min=2, help=f"Also cross-validate, into {OUT_OF_FOLD_FILE}.")
     ] = None,
     seed: options.SeedOption = 0,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace a model in --out.")
-    ] = False,
+    overwrite: options.OverwriteOption = False,
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = "auto",
     cache_dir: options.CacheOption = None,
 ) -> None:
     """Train a model and fit its thresholds. Run it again to carry on after a stop."""
     from earlyrisk.model.corpus import read_corpus
+    from earlyrisk.model.training.augmentation import Augmentation
     from earlyrisk.model.training.recipe import Recipe, condition_in
 
     condition = condition or condition_in(corpora) or condition_in([out])
@@ -72,6 +75,8 @@ def train(
         adapt=adapt,
         k=k,
         epochs=epochs,
+        augmentation=Augmentation().changed(paraphrases, translator, pivot),
+        merge=merge,
         seed=seed,
         objective=objective.lower(),
         false_alerts=false_alerts,
@@ -84,8 +89,8 @@ def train(
         err=True,
     )
 
+    from earlyrisk.model.cache import DEFAULT_CACHE
     from earlyrisk.model.device import Device
-    from earlyrisk.model.embedding import DEFAULT_CACHE
     from earlyrisk.model.evaluation import write_decisions
     from earlyrisk.model.training import train as training
     from earlyrisk.model.training.examples import examples_in, unseen_in

@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 from earlyrisk.model import vectors
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.detector import Detector
-from earlyrisk.model.encoder import Encoder
-from earlyrisk.model.screening import skipped
+from earlyrisk.model.reading import skipped
 from earlyrisk.model.step import State, Stream, decide
 from earlyrisk.service.engine import ranking, records, repeats
 from earlyrisk.service.engine.jobs import Job
@@ -56,27 +55,26 @@ class Case:
     def load(self, record: Record) -> None:
         self._held = record.fields
 
-    def unembedded(self, encoder: Encoder) -> Iterator[tuple[int, str]]:
-        """The posts to read that this encoder has not seen: new ones, and any in a rebuilt set."""
-        for board, seqs in self._read.items():
-            if self._boards[board].model.encoder.fingerprint == encoder.fingerprint:
-                for seq in seqs:
-                    if seq in self.texts:
-                        yield seq, self.texts[seq]
-                    elif self._field(board, seq) not in self._held:
-                        stored = records.decode_post(self._held[records.post_field(seq)])
-                        yield seq, stored.post().content
+    def unread(self, board: bytes) -> Iterator[tuple[int, str]]:
+        """The posts that lack a vector: new ones, and any in a set that is being rebuilt."""
+        for seq in self._read[board]:
+            if seq in self.texts:
+                yield seq, self.texts[seq]
+            elif self._field(board, seq) not in self._held:
+                stored = records.decode_post(self._held[records.post_field(seq)])
+                if text := stored.post().content:
+                    yield seq, text
 
-    def embedded(self, encoder: Encoder, seq: int, windows: vectors.Vectors) -> None:
-        field = records.vectors_field(encoder.fingerprint, seq)
-        self._held[field] = self._written[field] = vectors.to_bytes(windows)
+    def read(self, board: bytes, seq: int, vector: vectors.Vector) -> None:
+        field = self._field(board, seq)
+        self._held[field] = self._written[field] = vectors.to_bytes(vector)
 
     def stream(self, board: bytes) -> Stream:
-        (state, earlier), model = self._starts[board], self._boards[board].model
+        state, earlier = self._starts[board]
         found = {
-            seq: model.represent(vectors.from_bytes(data, model.encoder.dimension))
+            seq: vectors.from_bytes(data)
             for seq in self._read[board]
-            if (data := self._held[self._field(board, seq)])
+            if (data := self._held.get(self._field(board, seq)))
         }
         new = range(min(self.new), max(self.new) + 1)
         return Stream(state, new, found, earlier, self._skipped[board])
@@ -123,7 +121,7 @@ class Case:
         }
 
     def _field(self, board: bytes, seq: int) -> str:
-        return records.vectors_field(self._boards[board].model.encoder.fingerprint, seq)
+        return records.vector_field(self._boards[board].model.reads_as, seq)
 
     def _start(self, board: bytes) -> tuple[State, Sequence[int]]:
         """The state to go on from, and the earlier posts to rebuild its set from, if it is stale.

@@ -25,15 +25,13 @@ def attributions(
         )
     model = models[verdict.model]
     post_fields = [records.post_field(kept) for kept in verdict.kept]
-    vector_fields = [
-        records.vectors_field(model.encoder.fingerprint, kept) for kept in verdict.kept
-    ]
+    vector_fields = [records.vector_field(model.reads_as, kept) for kept in verdict.kept]
     own = records.verdicts_field(seq)
     fields = reader.record(key, [own, *post_fields, *vector_fields]).fields
     if own not in fields or verdict not in records.decode_verdicts(fields[own]):
         raise NotFoundError("user: they were erased while this was being read.")
-    windows = [vectors.from_bytes(fields[name], model.encoder.dimension) for name in vector_fields]
-    explanation = explain(model, [model.represent(each) for each in windows], verdict.logit)
+    held = [vectors.from_bytes(fields[name]) for name in vector_fields]
+    explanation = explain(model, held, verdict.logit)
     posts = [records.decode_post(fields[name]).post() for name in post_fields]
     attributed = [
         AttributedPost(kept, post.id, post.date, post.content, share)

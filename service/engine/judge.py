@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from earlyrisk.model.detector import Detector, encoders_of
-from earlyrisk.model.screening import dull_texts
+from earlyrisk.model.detector import Detector
+from earlyrisk.model.reading import Reading
 from earlyrisk.model.step import step
-from earlyrisk.model.vectors import Vectors
 from earlyrisk.service.engine import ranking, records, repeats
 from earlyrisk.service.engine.case import Case
 from earlyrisk.service.engine.jobs import Job
@@ -19,22 +18,22 @@ _ATTEMPTS = 100
 class Judge:
     def __init__(self, detectors: Sequence[Detector], store: Store, metrics: Metrics) -> None:
         self._boards = {ranking.board_of(detector): detector for detector in detectors}
-        self._encoders = encoders_of(detectors)
         self._store, self._metrics = store, metrics
+        self._scores = {each.name: metrics.scores.labels(each.name) for each in detectors}
 
     def __call__(self, jobs: Sequence[Job]) -> None:
         """Settle every job. One whose user was written by another in the meantime goes again."""
-        known: dict[str, dict[str, Vectors]] = {encoder: {} for encoder in self._encoders}
+        reading = Reading(detector.model for detector in self._boards.values())
         for _ in range(_ATTEMPTS):
             with self._metrics.stage("load"):
                 cases = self._open(jobs)
             with self._metrics.stage("screen"):
-                self._screen(cases)
+                self._screen(cases, reading)
             with self._metrics.stage("load"):
                 cases = self._load(cases)
             if cases:
                 with self._metrics.stage("embed"):
-                    self._embed(cases, known)
+                    self._embed(cases, reading)
                 with self._metrics.stage("score"):
                     self._score(cases)
                 with self._metrics.stage("commit"):
@@ -56,9 +55,9 @@ class Judge:
                 job.fail(error)
         return cases
 
-    def _screen(self, cases: Sequence[Case]) -> None:
-        texts = (text for case in cases for text in case.texts.values())
-        dull = dull_texts(list(self._boards.values()), texts)
+    def _screen(self, cases: Sequence[Case], reading: Reading) -> None:
+        texts = [text for case in cases for text in case.texts.values()]
+        dull = {each.name: reading.dull(each, texts) for each in self._boards.values()}
         for case in cases:
             case.screen(dull)
 
@@ -76,13 +75,17 @@ class Judge:
                     self._answer(case)
         return unjudged
 
-    def _embed(self, cases: Sequence[Case], known: dict[str, dict[str, Vectors]]) -> None:
-        for fingerprint, encoder in self._encoders.items():
-            wanted = [(case, seq, text) for case in cases for seq, text in case.unembedded(encoder)]
-            texts = list({text: None for _, _, text in wanted if text not in known[fingerprint]})
-            known[fingerprint].update(zip(texts, encoder.encode(texts), strict=True))
-            for case, seq, text in wanted:
-                case.embedded(encoder, seq, known[fingerprint][text])
+    def _embed(self, cases: Sequence[Case], reading: Reading) -> None:
+        unread = {
+            board: [(case, seq, text) for case in cases for seq, text in case.unread(board)]
+            for board in self._boards
+        }
+        wanted = [
+            (self._boards[board].model, [row[2] for row in unread[board]]) for board in unread
+        ]
+        for board, found in zip(unread, reading.vectors(wanted), strict=True):
+            for (case, seq, _), vector in zip(unread[board], found, strict=True):
+                case.read(board, seq, vector)
 
     def _score(self, cases: Sequence[Case]) -> None:
         for board, detector in self._boards.items():
@@ -104,4 +107,4 @@ class Judge:
             self._metrics.alerts.labels(alert.detector).inc()
         for verdicts in case.verdicts.values():
             for verdict in verdicts:
-                self._metrics.scores.labels(verdict.detector).observe(verdict.score)
+                self._scores[verdict.detector].observe(verdict.score)

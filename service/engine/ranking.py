@@ -13,6 +13,7 @@ from earlyrisk.service.engine.records import Track
 from earlyrisk.service.schema import RankedUser
 
 _PLACE_START = 9
+_INVERSES = bytes(range(255, -1, -1))
 _PAST_EVERY_PLACE = b"\xff" * 9  # No UTF-8 name starts with 0xff.
 
 
@@ -52,4 +53,4 @@ def ranges(
 
 
 def _inverted(bits: bytes) -> bytes:
-    return bytes(byte ^ 0xFF for byte in bits)
+    return bits.translate(_INVERSES)

@@ -112,8 +112,8 @@ def verdicts_field(seq: int) -> str:
     return f"d:{seq}"
 
 
-def vectors_field(encoder: str, seq: int) -> str:
-    return f"v:{encoder}:{seq}"
+def vector_field(reads_as: str, seq: int) -> str:
+    return f"v:{reads_as}:{seq}"
 
 
 def receipt_field(post_id: str) -> str:

@@ -26,12 +26,13 @@ for i = entries_end + 1, appended_end do
   redis.call('ZADD', feed, position, ARGV[i])
   table.insert(positions, position)
 end
-for i = appended_end + 1, #ARGV, 2 do
-  redis.call('HSET', record, ARGV[i], ARGV[i + 1])
+-- In chunks, because unpack cannot give more values than Lua's stack holds.
+for i = appended_end + 1, #ARGV, 1000 do
+  redis.call('HSET', record, unpack(ARGV, i, math.min(i + 999, #ARGV)))
 end
 redis.call('HSET', record,
   '.version', token, '.index', cmsgpack.pack(entries), '.feed', cmsgpack.pack(positions))
-redis.call('SADD', users, user)
+if not held[1] then redis.call('SADD', users, user) end
 
 local now = redis.call('TIME')[1]
 redis.call('ZADD', tokens, now, token)

@@ -51,7 +51,7 @@ def test_a_blank_post_has_no_vectors(encoder):
 @given(st.integers(1, 400))
 def test_windows_cover_every_word_and_each_fits_the_encoder(encoder, count):
     words = [f"w{n}" for n in range(count)]
-    windows = [text.split() for text, _ in encoder.windows(" ".join(words))]
+    windows = [text.split() for text, _ in encoder.windows([" ".join(words)])[0]]
     assert {word for window in windows for word in window} == set(words)
     assert max(map(len, windows)) <= 30
     assert (len(windows) == 1) == (count <= 30)

@@ -4,9 +4,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earlyrisk.model.config import Architecture
+from earlyrisk.model.architecture import Architecture
 from earlyrisk.model.network import SetTransformer, pad
-from earlyrisk.model.screen import Screen
 
 CPU = torch.device("cpu")
 seeds, sizes = st.integers(0, 2**16), st.integers(1, 32)
@@ -71,13 +70,3 @@ def test_a_layer_computes_what_torchs_own_does(network):
 def test_an_empty_set_is_refused_rather_than_scored_nan():
     with pytest.raises(ValueError, match="empty set"):
         pad([posts(0, 2), []], CPU)
-
-
-@given(st.lists(st.lists(st.integers(0, 49), max_size=90), min_size=2, max_size=5))
-def test_a_screen_scores_a_post_as_its_highest_span_whatever_its_batch(posts):
-    torch.manual_seed(0)
-    screen, words = Screen(8).requires_grad_(False), torch.randn(50, 8)
-    alone = [screen([ids], words).item() for ids in posts]
-    assert screen(posts, words).tolist() == pytest.approx(alone, abs=1e-5)
-    for ids, logit in zip(posts, alone, strict=True):
-        assert logit >= screen([ids[:32], ids[-32:]], words).max().item() - 1e-5

@@ -14,7 +14,7 @@ from earlyrisk.model.api import (
     read_labels,
     replay,
 )
-from earlyrisk.model.config import SHIPPED, SHIPPED_NAMES
+from earlyrisk.model.names import SHIPPED, SHIPPED_NAMES
 
 SAMPLES = Path(earlyrisk.service.__file__).with_name("samples")
 
@@ -45,7 +45,7 @@ def test_the_sample_users_at_risk_lead_the_ranking(shipped, name):
     assert {user for user in last if last[user].decision} == at_risk
 
 
-@pytest.mark.parametrize(("name", "recall"), [("depression", 0.69), ("gambling", 0.86)])
+@pytest.mark.parametrize(("name", "recall"), [("depression", 0.88), ("gambling", 0.91)])
 def test_the_behavioural_figures_do_not_slip(shipped, name, recall):
     rows = behaviour(name, "valid")
     risk = np.array([row["label"] == "1" for row in rows])

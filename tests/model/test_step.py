@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earlyrisk.model.api import Corpus, Post, Threshold, explain, replay
+from earlyrisk.model.api import Corpus, Post, Threshold, explain, read, replay
 from earlyrisk.model.attribution import attribute, tolerance
 from earlyrisk.model.errors import SettingError
 from earlyrisk.model.replay import replay_states
@@ -29,7 +29,7 @@ def states(detector, texts):
 
 
 def vectors(detector, texts):
-    return [detector.model.represent(each) for each in detector.model.encoder.encode(texts)]
+    return read(detector.model, texts)
 
 
 def test_recent_keeps_the_last_k_posts_that_have_text(detector):
@@ -68,7 +68,7 @@ def test_consecutive_waits_for_an_unbroken_run(detector):
 def test_a_rising_threshold_multiplies_the_odds():
     policy = Threshold(0.5, rise=np.log(9))
     assert [policy.threshold(seq) for seq in (1, 32, 64, 10**9)] == pytest.approx(
-        [0.5, 0.5, 0.75, 0.9]
+        [0.5, 0.5, 1 / (1 + 9**-0.75), 0.9]
     )
     assert [policy.alerts(seq, [0.7]) for seq in (32, 64)] == [True, False]
 

@@ -4,13 +4,12 @@ import math
 
 import pytest
 import redis
-import torch
 
-from earlyrisk.model.model import Model, half_precision
-from earlyrisk.model.network import SetTransformer
+from earlyrisk.model.api import Recipe, read, train
 from earlyrisk.model.selection import selections_for
 from earlyrisk.service.errors import GoneError, NotFoundError
 from earlyrisk.service.stores.sqlite import SqliteStore
+from tests import tiny
 from tests.tiny import CALM, CALM_WORDS, RISKY
 
 
@@ -152,16 +151,13 @@ def test_attributions_explain_the_set_of_that_moment_under_every_selection(
 
 
 def test_under_a_gate_the_riskiest_posts_are_kept_and_explained(serve, open_store, named, detector):
-    torch.manual_seed(0)
-    config, encoder = detector.model.config, detector.model.encoder
-    shape = config.architecture.model_copy(update={"gated": True})
-    weights = half_precision(SetTransformer(shape).state_dict())
-    model = Model(config.model_copy(update={"architecture": shape}), weights, encoder)
+    recipe = Recipe.named(encoder=str(detector.model.encoder.folder), k=4, epochs=1)
+    model = train(tiny.corpus(), recipe, device=detector.model.device, cache=None)
     texts = [*CALM_WORDS, "coffee " * 600 + "crying " * 600]
     client = serve([named("gated", "riskiest", model)], open_store()).client
     for text in texts:
         client.post("ann", text)
-    risks = [model.risks(windows).max() for windows in encoder.encode(texts)]
+    risks = model.risks(read(model, texts))
     riskiest = sorted(range(1, 10), key=lambda seq: risks[seq - 1])[-4:]
     found = client.attributions("ann", 9)
     assert {post.seq for post in found.posts} == set(riskiest)

@@ -53,9 +53,9 @@ def test_joins_are_seeded_and_500_posts_long():
     assert joined == thresholds.joins(tiny.corpus(), seed=1, count=3)
 
 
-def test_the_rise_stops_where_a_third_of_the_alerted_positives_would_be_missed():
+def test_a_rise_is_measured_by_the_alerted_positives_that_it_would_miss():
     positives = expit([[-3.0], [1.0], [2.0], [3.0], [4.0]])
-    assert thresholds.highest_rise(positives, 0.5) == pytest.approx(2)
+    assert thresholds.rise_losing(1 / 3, positives, 0.5) == pytest.approx(2)
 
 
 def test_figures_are_those_of_the_rising_threshold():

@@ -92,7 +92,7 @@ def test_a_stopped_run_resumes_to_the_same_model(name, words, cpu, tmp_path, mon
         run(replace(recipe, seed=1), tmp_path)
     assert run(recipe, tmp_path).fingerprint == run(recipe, None).fingerprint
     assert saved == [1, 2]
-    assert not (tmp_path / "checkpoint.safetensors").exists()
+    assert not list(tmp_path.glob("checkpoint*"))
 
 
 def test_another_model_is_not_overwritten_unasked(quick, cpu, tmp_path):

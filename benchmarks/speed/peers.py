@@ -31,7 +31,7 @@ def plain(spec: str) -> Pipeline:
     def run(corpus: Corpus) -> None:
         sets: dict[str, deque[Vector]] = defaultdict(lambda: deque(maxlen=model.config.k))
         for posts in corpus.rounds():
-            split = [model.encoder.windows(post.content) for _, post in posts]
+            split = model.encoder.windows([post.content for _, post in posts])
             rows = iter(encoder.encode([text for own in split for text, _ in own], batch_size=32))
             for (user, _), own in zip(posts, split, strict=True):
                 sets[user].append(np.mean(list(islice(rows, len(own))), axis=0))
@@ -57,7 +57,7 @@ def tuned() -> Pipeline:
 
     def run(corpus: Corpus) -> None:
         texts = [post.content for posts in corpus.posts.values() for post in posts]
-        windows = [window.ids for text in texts for window in encoder.windows(text)]
+        windows = [window.ids for own in encoder.windows(texts) for window in own]
         for group in passes([len(ids) for ids in windows], 1_024):
             lengths = np.array([len(windows[position]) for position in group])
             mask = np.arange(lengths.max()) < lengths[:, None]

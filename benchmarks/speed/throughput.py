@@ -1,26 +1,20 @@
 """Posts a second through each interface, against two baselines in the same run."""
 
-import subprocess
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import count, cycle, islice
 from pathlib import Path
 
-import torch
-
-from benchmarks import load, peers, servers
-from benchmarks.data import CONDITIONS, MINILM, Data, parser, row
+from benchmarks.data import CONDITIONS, MINILM, Data, row
+from benchmarks.servers import serving
+from benchmarks.speed import load, peers
 from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.detector import load_detectors
-from earlyrisk.model.device import Device
 from earlyrisk.model.replay import replay
 from earlyrisk.model.training import subjects
 from earlyrisk.model.training.recipe import Recipe
 from earlyrisk.model.training.train import train
-from earlyrisk.service.client import Client
 
 
 @dataclass(frozen=True)
@@ -43,18 +37,6 @@ class Baseline:
         )
 
 
-@contextmanager
-def serving(store: str, specs: Sequence[str]) -> Iterator[tuple[str, Client]]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        servers.store_options(store, Path(folder)) as options,
-        servers.earlyrisk(options, specs) as url,
-        Client(url) as client,
-    ):
-        client.post("warm-up", "The first pass is slower.")
-        yield url, client
-
-
 def every(step: int, corpus: Corpus) -> Corpus:
     return corpus.subset(list(corpus.posts)[::step])
 
@@ -64,11 +46,16 @@ def middling(corpus: Corpus) -> list[str]:
     return texts[len(texts) // 2 - 150 :][:300]
 
 
-def default_server(data: Data, _: Path) -> None:
-    """Both shipped detectors, in rounds of 2,100 users. The peer gets every tenth user."""
+def contest(data: Data) -> Corpus:
+    """2,100 users, as in an eRisk task, with up to 25 posts each."""
     parts = [data.corpus("depression", "test"), data.corpus("depression", "valid")]
     parts += [data.ordinary("test"), data.ordinary("valid")]
-    corpus = Corpus({user: posts[:25] for part in parts for user, posts in part.posts.items()})
+    return Corpus({user: posts[:25] for part in parts for user, posts in part.posts.items()})
+
+
+def default_server(data: Data, _: Path) -> None:
+    """Both shipped detectors. The peer gets every tenth user."""
+    corpus = contest(data)
     peer = Baseline.measure("tuned peer", peers.tuned(), every(10, corpus))
     detectors = load_detectors(CONDITIONS)
     peer.against(
@@ -80,7 +67,7 @@ def default_server(data: Data, _: Path) -> None:
             peer.against(
                 f"HTTP, {store}, single posts on 64 connections",
                 partial(load.singly, url),
-                every(4, corpus),
+                every(3, corpus),
             )
             texts, newcomers = middling(corpus), map(str, count())
             firsts = (partial(client.post, next(newcomers), text) for text in cycle(texts))
@@ -107,49 +94,3 @@ def every_post(data: Data, folder: Path, encoder: str = MINILM, users: int = 130
         client.send({"user": "one", "text": text} for text in middling(corpus)[:131])
         explained = (partial(client.attributions, "one", seq) for seq in range(32, 132))
         row("HTTP, redis, an attribution at K = 32", load.latency(explained), "")
-
-
-def one_shipped(data: Data, _: Path) -> None:
-    """One shipped detector, with and without its screen."""
-    corpus = every(5, data.corpus("depression", "test"))
-    plain = Baseline.measure("plain", peers.plain("depression"), corpus)
-    for spec in ("depression", "depression:riskiest"):
-        with serving("redis", [spec]) as (url, _client):
-            plain.against(f"HTTP, redis, rounds, `{spec}`", partial(load.in_rounds, url), corpus)
-
-
-def start(_: Data, folder: Path) -> None:
-    helping = partial(
-        subprocess.run, [servers.EARLYRISK, "--help"], capture_output=True, check=True
-    )
-    row("`earlyrisk --help`", load.latency([helping] * 10), "")
-
-    def until_ready() -> None:
-        with serving("sqlite", CONDITIONS):
-            pass
-
-    row("`earlyrisk serve`, to its first decision", f"{load.seconds(until_ready):.1f} s", "")
-
-
-PARTS: dict[str, Callable[[Data, Path], None]] = {
-    "default": default_server,
-    "one": one_shipped,
-    "minilm": every_post,
-    "roberta": partial(every_post, encoder="FacebookAI/roberta-base", users=32),
-    "start": start,
-}
-
-
-def main() -> None:
-    arguments = parser(__doc__)
-    arguments.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    options = arguments.parse_args()
-    print(f"{Device.choose()}, {torch.get_num_threads()} threads")
-    row("work", "posts a second", "ratio")
-    for name in options.only:
-        with tempfile.TemporaryDirectory() as folder:
-            PARTS[name](options.data, Path(folder) / "model")
-
-
-if __name__ == "__main__":
-    main()
