@@ -1,4 +1,4 @@
-"""A detector's answer after one post, as served and as written to decisions files."""
+"""What a detector or the post classifier answers, as served and as written to files."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -17,3 +17,11 @@ class Decision:
     decision: Literal[0, 1]
     alert_seq: int | None
     model: str
+
+
+@dataclass(frozen=True, slots=True)
+class Classification:
+    """`score` is from 0 to 1, for label 1. The label is 1 from a score of one half."""
+
+    label: Literal[0, 1]
+    score: float

@@ -11,6 +11,7 @@ import msgspec
 
 from earlyrisk.model.files import replacing
 
+_FORMULA = ("=", "+", "-", "@")
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
@@ -33,4 +34,9 @@ def spreadsheet_cell(value: object) -> object:
     if not isinstance(value, str):
         return value
     text = " ".join(value.split())
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+    return f"'{text}" if text.startswith(_FORMULA) else text
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that `spreadsheet_cell` adds."""
+    return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA, 1) else cell

@@ -13,7 +13,7 @@ import tenacity
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from earlyrisk.model.decision import Decision
+from earlyrisk.model.decision import Classification, Decision
 from earlyrisk.model.errors import SettingError
 from earlyrisk.service import schema
 from earlyrisk.service.errors import InvalidError, ServiceError, UnavailableError, error_for
@@ -82,6 +82,12 @@ class Client:
         """Judge an eRisk round as it came: the array to submit."""
         path = f"rounds/{_segment(self.cohort)}"
         return self._ask(list[schema.Answer], "POST", path, body=items, detector=detector)
+
+    def classify(self, texts: Iterable[str]) -> list[Classification]:
+        """Label each text by itself, with the server's post classifier."""
+        return self._ask(
+            schema.Classifications, "POST", "classify", body={"texts": [*texts]}
+        ).results
 
     def ranking(self, detector: str, *, alerted: bool | None = None) -> Iterator[schema.RankedUser]:
         """Users from the highest score down. Pages are fetched as they are needed."""

@@ -37,6 +37,7 @@ class Metrics:
         self.posts = counter("posts", "New posts committed.")
         self.repeats = counter("repeated_posts", "Posts answered from the store, by their id.")
         self.conflicts = counter("commit_conflicts", "Commits that lost a race, and were redone.")
+        self.classified = counter("classified_posts", "Texts classified.", "label")
         self.alerts = counter("alerts", "Alerts raised.", "detector")
         self.scores = histogram("score", "Scores of new posts.", _SCORES, "detector")
         self.model_info = gauge(

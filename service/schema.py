@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from earlyrisk.model.corpus import Post
 from earlyrisk.model.corpus.dates import parse_date
 from earlyrisk.model.corpus.erisk_text import without_surrogates
-from earlyrisk.model.decision import Decision
+from earlyrisk.model.decision import Classification, Decision
 from earlyrisk.service.limits import Limits
 
 COHORT_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
@@ -50,6 +50,20 @@ class NewPost(BaseModel):
     def post(self) -> Post:
         text, title = without_surrogates(self.text or ""), without_surrogates(self.title or "")
         return Post(text, title, self.date, self.id)
+
+
+class Texts(BaseModel):
+    """Posts to classify, each by itself."""
+
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
+
+    texts: list[str] = Field(repr=False, fail_fast=True)
+
+
+@dataclass(frozen=True)
+class Classifications:
+    results: list[Classification]
+    model: str
 
 
 @dataclass(frozen=True)
@@ -159,6 +173,8 @@ class Info:
     store: str
     limits: Limits
     detectors: list[DetectorInfo]
+    post_model: str | None
+    """The post classifier's fingerprint, if the server has one."""
 
 
 @dataclass(frozen=True)

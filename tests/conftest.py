@@ -59,3 +59,39 @@ def detector(model_folder, cpu):
     from earlyrisk.model.detector import load_detectors
 
     return load_detectors([str(model_folder)], device=cpu)[0]
+
+
+@pytest.fixture(scope="session")
+def post_recipe(tmp_path_factory):
+    from earlyrisk.model.posts.recipe import PostRecipe
+    from tests import tiny
+
+    start = tiny.save_transformer(tmp_path_factory.mktemp("bert"))
+    return PostRecipe(model=str(start), epochs=8, batch_size=8, rate=1e-2, tune_embeddings=True)
+
+
+@pytest.fixture(scope="session")
+def classifier_folder(tmp_path_factory, post_recipe, cpu):
+    """A post classifier that gives label 1 to `tiny.RISKY`."""
+    from earlyrisk.model.posts.train import train_classifier
+    from tests import tiny
+
+    out = tmp_path_factory.mktemp("classifier") / "posts"
+    train_classifier(tiny.single_posts(), post_recipe, out=out, device=cpu)
+    return out
+
+
+@pytest.fixture
+def mock_translator(tmp_path, monkeypatch):
+    """A tiny NLLB's folder, and what it was asked. Each pivot adds a word of its own to a text."""
+    from earlyrisk.model.training.translator import Translator
+    from tests import pretrained
+
+    asked = []
+
+    def there_and_back(self, texts, pivot):
+        asked.extend((text, pivot) for text in texts)
+        return ["" if pivot == "Igbo" else f"{text} {pivot}" for text in texts]
+
+    monkeypatch.setattr(Translator, "there_and_back", there_and_back)
+    return str(pretrained.save_translator(tmp_path / "nllb", "nllb")), asked

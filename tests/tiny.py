@@ -11,6 +11,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from transformers import BertModel, PreTrainedTokenizerFast
 
 from earlyrisk.model.corpus import Corpus, Post
+from earlyrisk.model.posts.table import SinglePost
 
 CALM_WORDS = ["garden", "football", "coffee", "train", "rain", "music", "bread", "holiday"]
 RISK_WORDS = ["hopeless", "empty", "worthless", "crying"]
@@ -78,3 +79,13 @@ def corpus(subjects: int = 40, posts: int = 8, *, seed: int = 0, prefix: str = "
         for user, label in labels.items()
     }
     return Corpus(histories, labels)
+
+
+def single_posts(count: int = 60, *, seed: int = 0) -> list[SinglePost]:
+    """Every fourth has label 1, and risk words. Ids have 19 digits."""
+    chance, posts = random.Random(seed), []
+    for n in range(count):
+        length = chance.randint(3, 7) + 20 * (n % 3 == 0)
+        words = chance.choices(CALM_WORDS if n % 4 else RISK_WORDS, k=length)
+        posts.append(SinglePost(str(1234567890123456789 + n), " ".join(words), int(n % 4 == 0)))
+    return posts

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 from earlyrisk.model.corpus.erisk_text import without_surrogates
@@ -25,15 +27,40 @@ _LABEL_WORDS = {
 _ROUNDED = re.compile(r"\d([.,]\d+)?[Ee]\+\d+")
 
 
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A kind of table."""
+
+    spellings: dict[str, str]
+    enough: Sequence[set[str]]
+    """A header has all the fields of one of these."""
+    key: str
+    """The field in which a spreadsheet would write "Total"."""
+    wanted: str
+    """What a header needs, for a message."""
+
+    def columns(self, header: tuple[str, ...]) -> dict[str, list[int]]:
+        """Where each field may be found, best first. Empty if this is no such table's header."""
+        return _columns(self, header)
+
+
+CORPUS = Layout(
+    SPELLINGS,
+    enough=({"user", "text"}, {"user", "label"}),
+    key="user",
+    wanted="`user` and `text` (or, for labels, `user` and `label`)",
+)
+find_columns = CORPUS.columns
+
+
 @lru_cache(maxsize=256)
-def find_columns(header: tuple[str, ...]) -> dict[str, list[int]]:
-    """Where each field may be found, best first. Empty if this is no header of posts or labels."""
+def _columns(layout: Layout, header: tuple[str, ...]) -> dict[str, list[int]]:
     names = [re.sub(r"\([^()]*\)|[\W_]", "", name.lower()) for name in header]
     found = {
         field: [at for spelling in spellings.split() for at, n in enumerate(names) if n == spelling]
-        for field, spellings in SPELLINGS.items()
+        for field, spellings in layout.spellings.items()
     }
-    if not found["user"] or not (found["text"] or found["label"]):
+    if not any(all(found[field] for field in fields) for fields in layout.enough):
         return {}
     for field, places in found.items():
         if len(places) > 1 and names[places[0]] == names[places[1]]:
@@ -42,7 +69,7 @@ def find_columns(header: tuple[str, ...]) -> dict[str, list[int]]:
         if field != "text" or (places and names[places[0]] == "text"):
             del places[1:]
     # A date and a time of day in columns of their own.
-    if found["date"] and names[found["date"][0]] == "date" and "time" in names:
+    if found.get("date") and names[found["date"][0]] == "date" and "time" in names:
         found["time"] = [names.index("time")]
     return {field: places for field, places in found.items() if places}
 

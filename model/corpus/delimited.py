@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from earlyrisk.model.corpus.columns import find_columns
+from earlyrisk.model.corpus.columns import CORPUS, Layout
 from earlyrisk.model.corpus.histories import UnrecognisedError, blaming
 from earlyrisk.model.corpus.sources import Place, Source
 from earlyrisk.model.errors import InputError
@@ -30,9 +30,9 @@ class _Header:
     spaced: bool  # Typed as "user, text".
 
 
-def delimited_rows(source: Source) -> Generator[Row]:
-    header = _find_header(source)
-    columns, width = find_columns(tuple(header.names)), len(header.names)
+def delimited_rows(source: Source, layout: Layout = CORPUS) -> Generator[Row]:
+    header = _find_header(source, layout)
+    columns, width = layout.columns(tuple(header.names)), len(header.names)
     needed = max(map(max, columns.values())) + 1
     split = _split_literally if _has_stray_quotes(source, header) else _split
     last = None
@@ -50,16 +50,16 @@ def delimited_rows(source: Source) -> Generator[Row]:
             cells = [cell.strip() for cell in cells[:width]]
             if any(cells) and cells != header.names:  # Joined files repeat their header.
                 yield (last := (place, columns, cells))
-    if last and _is_total(last[1], last[2]):
+    if last and _is_total(layout, last[1], last[2]):
         raise InputError(f"{last[0]}: the last row looks like a spreadsheet's total; remove it.")
 
 
-def _is_total(columns: dict[str, list[int]], cells: list[str]) -> bool:
-    user = cells[columns["user"][0]].lower().rstrip(":")
-    return user in ("total", "totals", "sum") and not any(cells[n] for n in columns.get("text", ()))
+def _is_total(layout: Layout, columns: dict[str, list[int]], cells: list[str]) -> bool:
+    key = "".join(cells[n] for n in columns.get(layout.key, ())).lower().rstrip(":")
+    return key in ("total", "totals", "sum") and not any(cells[n] for n in columns.get("text", ()))
 
 
-def _find_header(source: Source) -> _Header:
+def _find_header(source: Source, layout: Layout) -> _Header:
     with source.text() as stream:
         lines = list(islice(stream, _HEADER_WITHIN))
     for number, line in enumerate(lines, 1):
@@ -70,11 +70,11 @@ def _find_header(source: Source) -> _Header:
             while names and not names[-1]:
                 names.pop()
             with blaming(Place(source.name, number)):
-                if find_columns(tuple(names)):
+                if layout.columns(tuple(names)):
                     return _Header(number, separator, names, '"' in line, spaced)
     raise UnrecognisedError(
         f"{source.name}, line 1: no header names the columns; save the table as UTF-8, "
-        "with a first row that has `user` and `text` (or, for labels, `user` and `label`)."
+        f"with a first row that has {layout.wanted}."
     )
 
 

@@ -35,10 +35,7 @@ _TRUTH_NAME = re.compile("truth|label|gold", re.IGNORECASE)
 def read_file(source: Source, *, skim: bool = False) -> Contents:
     """With `skim`, read the labels and as little else as shows who has posts here."""
     suffix = source.path.suffix.lower()
-    if suffix in _FOREIGN:
-        raise UnrecognisedError(
-            f"{source.name}: {suffix} files are not read; unpack it, or save it as CSV."
-        )
+    refuse_foreign(source)
     truth_name = suffix in _READABLE | {""} and _TRUTH_NAME.search(source.path.name) is not None
     if not (source.named or truth_name or suffix in _READABLE):
         return Contents()
@@ -51,7 +48,7 @@ def read_file(source: Source, *, skim: bool = False) -> Contents:
         raise
     if suffix == ".xml" or (suffix not in _READABLE - {".txt"} and start.startswith("<")):
         return read_xml(source, skim=skim)
-    if suffix in _JSON or re.match(r'(\[\s*)?\{\s*"', start):
+    if holds_json(source):
         return _read_json(source, skim)
     try:
         with closing(delimited_rows(source)) as rows:
@@ -60,6 +57,20 @@ def read_file(source: Source, *, skim: bool = False) -> Contents:
         if looks_like_truth(source) or (truth_name and suffix in (".txt", "")):
             return read_truth(source)
         raise
+
+
+def refuse_foreign(source: Source) -> None:
+    if (suffix := source.path.suffix.lower()) in _FOREIGN:
+        raise UnrecognisedError(
+            f"{source.name}: {suffix} files are not read; unpack it, or save it as CSV."
+        )
+
+
+def holds_json(source: Source) -> bool:
+    if source.path.suffix.lower() in _JSON:
+        return True
+    with source.text() as stream:
+        return re.match(r'\s*(\[\s*)?\{\s*"', stream.read(4096)) is not None
 
 
 def _read_json(source: Source, skim: bool) -> Contents:

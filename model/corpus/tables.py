@@ -45,7 +45,7 @@ def read_table(rows: Iterable[Row], *, skim: bool = False) -> Contents:
     waiting: list[tuple[History, Place, str, str, str, str | None]] = []
     for place, columns, cells in rows:
         with blaming(place):
-            row = {field: _cell(field, places, cells) for field, places in columns.items()}
+            row = {field: cell(field, places, cells) for field, places in columns.items()}
             user = as_user(row["user"])
             if row.get("label", "").strip():
                 contents.label(user, Label(as_label(row["label"]), place))
@@ -68,7 +68,7 @@ def read_table(rows: Iterable[Row], *, skim: bool = False) -> Contents:
     return contents
 
 
-def _cell(field: str, places: list[int], cells: list[object] | list[str]) -> str:
+def cell(field: str, places: list[int], cells: list[object] | list[str]) -> str:
     if len(places) == 1:
         return as_text(cells[places[0]], field)
     filled = {text for at in places if (text := as_text(cells[at], field)).strip()}

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from earlyrisk.model.errors import EarlyRiskError
-from earlyrisk.service.cli import erisk
+from earlyrisk.service.cli import erisk, posts
 from earlyrisk.service.cli.ablate import ablate
 from earlyrisk.service.cli.demo import demo
 from earlyrisk.service.cli.evaluate import evaluate
@@ -26,6 +26,7 @@ app = typer.Typer(
 for command in (serve, demo, replay, evaluate, train, ablate, mine):
     app.command()(command)
 app.add_typer(erisk.app, name="erisk")
+app.add_typer(posts.app, name="posts")
 
 
 @app.callback()

@@ -1,5 +1,6 @@
 """`earlyrisk serve`."""
 
+import gc
 import logging
 import os
 import signal
@@ -40,6 +41,9 @@ def serve(
             show_default="depression, gambling",
         ),
     ] = None,
+    post_model: Annotated[
+        Path | None, _option("POST_MODEL", "A post classifier's folder, for /v1/classify.")
+    ] = None,
     device: DeviceOption = "auto",
     precision: PrecisionOption = "auto",
     api_key: ApiKeyOption = None,
@@ -62,7 +66,7 @@ def serve(
     """Run the service."""
     import platformdirs
 
-    from earlyrisk.model.config import SHIPPED_NAMES
+    from earlyrisk.model.names import SHIPPED_NAMES
     from earlyrisk.service.http import guard, server
     from earlyrisk.service.stores.contract import Store
     from earlyrisk.service.stores.redis import RedisStore
@@ -84,18 +88,23 @@ def serve(
     store: Store = RedisStore(redis_url) if redis_url else SqliteStore(data_dir)
 
     from earlyrisk.model.detector import load_detectors
-    from earlyrisk.model.device import Device
+    from earlyrisk.model.device import Device, keep_freed_memory, one_thread
+    from earlyrisk.model.posts.classifier import Classifier
     from earlyrisk.service.engine.engine import Engine
     from earlyrisk.service.http.app import create_app
 
     # Not read by Typer, which would split it at spaces, and so inside a folder's name.
     twins = [text for text in os.environ.get("EARLYRISK_DETECTOR", "").split(";") if text.strip()]
     chosen = Device.choose(device, precision)
-    detectors = load_detectors(detector or twins or SHIPPED_NAMES, device=chosen)
+    with one_thread():
+        detectors = load_detectors(detector or twins or SHIPPED_NAMES, device=chosen)
+        classifier = Classifier.load(post_model, chosen) if post_model else None
     limits = Limits(
         max_post_chars, max_request_posts, max_request_bytes, max_queue_posts, max_queue_bytes
     )
-    with Engine(detectors, store, limits) as engine:
+    keep_freed_memory()
+    gc.freeze()  # Or each full collection would walk every object of torch and transformers.
+    with Engine(detectors, store, limits, classifier) as engine:
         log.info("Detectors: %s", ", ".join(each.name for each in detectors))
         log.info("Device: %s", chosen)
         log.info("Store: %s", "Redis" if redis_url else f"SQLite in {data_dir}")

@@ -1,36 +1,39 @@
 """A request's posts, cut into jobs: one for each user, which commits whole or not at all."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
 from earlyrisk.model.corpus import Post
-from earlyrisk.model.decision import Decision
 from earlyrisk.service.stores.contract import UserKey
 
 
 class Request:
-    """Work that is waited for: posts to judge, or a `task` that needs the models."""
+    """Work that is waited for: posts for a `handler`, or a `task` that needs the models.
+
+    A handler settles jobs in batches, which may hold those of several requests.
+    """
 
     def __init__(
         self,
         cohort: str = "",
         posts: Sequence[tuple[str, Post]] = (),
         *,
+        handler: Callable[[Sequence["Job"]], None] | None = None,
         task: Callable[[], Any] | None = None,
     ) -> None:
         by_user: dict[str, dict[int, Post]] = defaultdict(dict)
         for item, (user, post) in enumerate(posts):
             by_user[user][item] = post
         self.jobs = [Job(self, UserKey(cohort, user), own) for user, own in by_user.items()]
-        self.task = task
+        self.handler, self.task = handler, task
         self.posts = max(1, len(posts))
         self.size = sum(job.size for job in self.jobs)
         self.arrived = perf_counter()
-        self.decisions: list[Sequence[Decision]] = [()] * len(posts)
+        self.answers: list[Sequence[Any]] = [()] * len(posts)
         self.outcome: Any = None
         self.error: BaseException | None = None
         self.unfinished = len(self.jobs)
@@ -44,7 +47,7 @@ class Request:
         elif self.task:
             self.future.set_result(self.outcome)
         else:
-            self.future.set_result([each for decisions in self.decisions for each in decisions])
+            self.future.set_result([each for own in self.answers for each in own])
 
 
 @dataclass(eq=False)
@@ -60,9 +63,9 @@ class Job:
     def __post_init__(self) -> None:
         self.size = sum(len(post.content.encode()) for post in self.posts.values())
 
-    def answer(self, decisions: dict[int, list[Decision]]) -> None:
-        for item, made in decisions.items():
-            self.request.decisions[item] = made
+    def answer(self, answers: Mapping[int, Sequence[Any]]) -> None:
+        for item, own in answers.items():
+            self.request.answers[item] = own
         self.settled = True
 
     def fail(self, error: BaseException) -> None:

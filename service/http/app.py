@@ -33,7 +33,9 @@ def create_app(engine: Engine, api_key: str | None = None) -> FastAPI:
     for routes in (intake, results, probes):
         app.include_router(routes.router)
     problems.install(app)
-    app.add_middleware(Gate, metrics=engine.metrics, api_key=api_key)
+    app.add_middleware(
+        Gate, metrics=engine.metrics, api_key=api_key, shortcut=intake.posts_unrouted
+    )
     generate = app.openapi
     app.openapi = lambda: _completed(generate(), keyed=bool(api_key))  # type: ignore[method-assign]
     return app

@@ -1,5 +1,6 @@
 """What every request passes through: the guard, the last-resort error handler and the metrics."""
 
+from collections.abc import Awaitable, Callable
 from time import perf_counter
 
 from starlette.datastructures import Headers
@@ -18,8 +19,17 @@ _HEADERS = [
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, *, metrics: Metrics, api_key: str | None) -> None:
-        self._app, self._metrics, self._api_key = app, metrics, api_key
+    """`shortcut` may answer a request that has passed the guard, in place of the application."""
+
+    def __init__(
+        self,
+        app: ASGIApp,
+        *,
+        metrics: Metrics,
+        api_key: str | None,
+        shortcut: Callable[[Scope, Receive], Awaitable[ASGIApp | None]] | None = None,
+    ) -> None:
+        self._app, self._metrics, self._api_key, self._shortcut = app, metrics, api_key, shortcut
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -38,7 +48,8 @@ class Gate:
         scope["path"] = scope["raw_path"].decode("latin-1")
         try:
             guard.check(Headers(scope=scope), scope["path"], self._api_key)
-            await self._app(scope, receive, send_noting_status)
+            answer = await self._shortcut(scope, receive) if self._shortcut else None
+            await (answer or self._app)(scope, receive, send_noting_status)
         except ClientDisconnect:
             pass
         except Exception as error:

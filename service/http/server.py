@@ -36,6 +36,7 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
             log_level="warning",
             server_header=False,
             timeout_keep_alive=75,
+            proxy_headers=False,  # Nothing reads the client's address.
             ws="none",
         )
     )

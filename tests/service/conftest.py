@@ -64,13 +64,13 @@ class Served:
 
 
 @contextmanager
-def _serving(detectors, store, limits=None, api_key=None):
+def _serving(detectors, store, limits=None, api_key=None, classifier=None):
     from earlyrisk.service.engine.engine import Engine
     from earlyrisk.service.http.app import create_app
     from earlyrisk.service.http.server import in_background
 
     with (
-        Engine(detectors, store, limits) as engine,
+        Engine(detectors, store, limits, classifier) as engine,
         in_background(create_app(engine, api_key)) as url,
     ):
         yield engine, url
@@ -91,9 +91,9 @@ def serve(named, tmp_path):
     """Starts a server of the test's own: by default, detector `tiny` on SQLite."""
     with ExitStack() as stack:
 
-        def start(detectors=None, store=None, *, limits=None, api_key=None):
+        def start(detectors=None, store=None, *, limits=None, api_key=None, classifier=None):
             store = store or SqliteStore(tmp_path / "data")
-            serving = _serving(detectors or [named("tiny")], store, limits, api_key)
+            serving = _serving(detectors or [named("tiny")], store, limits, api_key, classifier)
             return stack.enter_context(_visiting(*stack.enter_context(serving), "default", api_key))
 
         start.stop = stack.close
