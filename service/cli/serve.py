@@ -86,6 +86,9 @@ def serve(
     listener = server.bind(host, port)
     data_dir = data_dir or platformdirs.user_data_path("earlyrisk")
     store: Store = RedisStore(redis_url) if redis_url else SqliteStore(data_dir)
+    # Read when torch is imported. By default an idle OpenMP thread spins for milliseconds, on a
+    # core that HTTP and Redis need.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
     from earlyrisk.model.detector import load_detectors
     from earlyrisk.model.device import Device, keep_freed_memory, one_thread
