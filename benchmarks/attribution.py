@@ -18,8 +18,8 @@ from earlyrisk.model.selection import MostAttributed
 from earlyrisk.model.vectors import Vector
 
 
-def vectors_of(model: Model, texts: list[str]) -> list[Vector]:
-    return read(model, texts, cache=DEFAULT_CACHE)
+def vectors_of(model: Model, texts: list[str], *, screens: bool = True) -> list[Vector]:
+    return read(model, texts, screens=screens, cache=DEFAULT_CACHE)
 
 
 def at_alerts(data: Data, condition: str, split: str, detector: Detector) -> None:
@@ -79,7 +79,7 @@ def against_whole_history(corpus: Corpus, detector: Detector) -> None:
     }
     overlaps, differences, agreements = [], [], []
     for user, state in last.items():
-        vectors = vectors_of(model, [post.content for post in corpus.posts[user]])
+        vectors = vectors_of(model, [post.content for post in corpus.posts[user]], screens=False)
         [shares] = attribute(model, [vectors], steps=16)
         best = np.argsort(-shares)[: model.config.k]
         score = float(torch.tensor(model.logits([[vectors[i] for i in best]])).sigmoid())

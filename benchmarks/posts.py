@@ -66,16 +66,15 @@ def default(data: Data) -> None:
 
 def study(data: Data, figure_path: Path = Path("docs/figures/paraphrases.png")) -> None:
     """The paper's cleaning, length and fixed threshold, on a model and a rate that a CPU allows."""
-    base = PostRecipe.named("paper", model=STUDIED, epochs=2, batch_size=16, rate=5e-5)
+    base = PostRecipe.named("paper", model=STUDIED, epochs=2, batch_size=16, rate=5e-5, tune_embeddings=False)
 
     @cache
     def run(k: int, merge: int) -> list[PostMeasures]:
         augmentation = Augmentation(k, TRANSLATOR)
         return measured(data, "bluesky", replace(base, augmentation=augmentation, merge=merge))
 
-    for k in range(4):
-        report(f"k = {k}", run(k, 1))
-    report("k = 1, five folds merged", run(1, 5))
+    for k, merge in ((0, 1), (1, 1), (1, 5), (2, 1), (3, 1)):
+        report(f"k = {k}" + ", five folds merged" * (merge > 1), run(k, merge))
     figure = Figure(figsize=(5, 3.2), layout="constrained")
     axes = figure.subplots()
     for place, split in enumerate(("valid", "test")):

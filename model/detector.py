@@ -9,7 +9,7 @@ from earlyrisk.model.encoder import Encoder
 from earlyrisk.model.errors import SettingError
 from earlyrisk.model.model import Model
 from earlyrisk.model.policy import Policy, Threshold
-from earlyrisk.model.selection import Selection, selections_for
+from earlyrisk.model.selection import Screened, Selection, selections_for
 from earlyrisk.model.spec import Spec, refuse_duplicates
 
 
@@ -19,6 +19,11 @@ class Detector:
     model: Model
     selection: Selection
     policy: Policy
+
+    @property
+    def screens(self) -> bool:
+        """Whether posts that the model's screen turns away are kept from the encoder."""
+        return isinstance(self.selection, Screened) and self.model.screen is not None
 
     @classmethod
     def from_spec(cls, spec: Spec, model: Model) -> "Detector":

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from earlyrisk.model.detector import Detector
 from earlyrisk.model.embedding import encode_cached
@@ -10,10 +11,17 @@ from earlyrisk.model.model import Model
 from earlyrisk.model.pacing import passes
 from earlyrisk.model.passages import Passages
 from earlyrisk.model.screen import Glance
-from earlyrisk.model.selection import Screened
 from earlyrisk.model.vectors import Vector, Vectors, post_vector
 
 _GLANCE_CHARS = 60_000
+# Encoded in place of a post that was turned away but must have a vector, such as a user's first.
+_NOTHING = "."
+
+
+class Wanted(NamedTuple):
+    model: Model
+    texts: Sequence[str]
+    screens: bool
 
 
 class Reading:
@@ -27,21 +35,20 @@ class Reading:
 
     def dull(self, detector: Detector, texts: Sequence[str]) -> set[str]:
         """The texts that a detector's screen turns away. Only `screened` turns any away."""
-        level = detector.model.config.screen_level
-        if level is None or not isinstance(detector.selection, Screened):
+        if not detector.screens:
             return set()
         glances = self._glance(detector.model, texts)
-        return {text for text in texts if glances[text].logit < level}
+        return {text for text in texts if not _passes(detector.model, glances[text])}
 
-    def vectors(self, wanted: Sequence[tuple[Model, Sequence[str]]]) -> list[list[Vector]]:
+    def vectors(self, wanted: Sequence[Wanted]) -> list[list[Vector]]:
         """For each model, a vector for each of its texts, none of which may be blank."""
-        glanced = [self._glance(model, texts) for model, texts in wanted]
+        glanced = [self._glance(model, texts) for model, texts, _ in wanted]
         excerpts = [
-            [glances[text].excerpt for text in texts] if model.screen else texts
-            for (model, texts), glances in zip(wanted, glanced, strict=True)
+            [_excerpt(model, glances[text], screens) for text in texts] if model.screen else texts
+            for (model, texts, screens), glances in zip(wanted, glanced, strict=True)
         ]
         by_encoder: dict[Encoder, list[str]] = {}
-        for (model, _), own in zip(wanted, excerpts, strict=True):
+        for (model, *_), own in zip(wanted, excerpts, strict=True):
             by_encoder.setdefault(model.encoder, []).extend(own)
         for encoder, own in by_encoder.items():
             known = self._windows.setdefault(encoder, {})
@@ -54,7 +61,7 @@ class Reading:
                 post_vector(self._windows[model.encoder][part], glances.get(text))
                 for text, part in zip(texts, own, strict=True)
             ]
-            for (model, texts), glances, own in zip(wanted, glanced, excerpts, strict=True)
+            for (model, texts, _), glances, own in zip(wanted, glanced, excerpts, strict=True)
         ]
 
     def _glance(self, model: Model, texts: Sequence[str]) -> Mapping[str, Glance]:
@@ -70,15 +77,25 @@ class Reading:
         return known
 
 
-def read(model: Model, texts: Sequence[str], *, cache: Path | None = None) -> list[Vector]:
-    """Each text as the model's set transformer would get it."""
-    return Reading([model], cache).vectors([(model, texts)])[0]
+def _passes(model: Model, glance: Glance) -> bool:
+    return model.config.screen_level is None or glance.logit >= model.config.screen_level
+
+
+def _excerpt(model: Model, glance: Glance, screens: bool) -> str:
+    return glance.excerpt if not screens or _passes(model, glance) else _NOTHING
+
+
+def read(
+    model: Model, texts: Sequence[str], *, screens: bool = True, cache: Path | None = None
+) -> list[Vector]:
+    """Each text as the model's set transformer gets it. Without `screens`, all are encoded."""
+    return Reading([model], cache).vectors([Wanted(model, texts, screens)])[0]
 
 
 def skipped(texts: Mapping[int, str], dull: Container[str], *, has_set: bool) -> set[int]:
     """Of one user's new posts, by `seq`, those that are not to be read.
 
-    Their first post with text is always read, so that everyone who has written has a score.
+    Their first post with text always enters the set, so that everyone who has written has a score.
     """
     with_text = [seq for seq, text in texts.items() if text]
     return {seq for seq in with_text[0 if has_set else 1 :] if texts[seq] in dull}

@@ -8,7 +8,7 @@ from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.detector import Detector
 from earlyrisk.model.progress import progress
-from earlyrisk.model.reading import Reading, skipped
+from earlyrisk.model.reading import Reading, Wanted, skipped
 from earlyrisk.model.rounds import batched_rounds
 from earlyrisk.model.spec import refuse_duplicates
 from earlyrisk.model.step import State, Stream, decide, step
@@ -66,7 +66,8 @@ class _Track:
             streams.append(
                 Stream(state, range(min(own), max(own) + 1), self._held[user], (), passed_over)
             )
-        [vectors] = reading.vectors([(self.detector.model, [text for _, _, text in read])])
+        wanted = Wanted(self.detector.model, [text for _, _, text in read], self.detector.screens)
+        [vectors] = reading.vectors([wanted])
         for (user, seq, _), vector in zip(read, vectors, strict=True):
             self._held[user][seq] = vector
         states = {}

@@ -85,7 +85,7 @@ class Case:
         alert = track.alert if track else None
         for (seq, post), state in zip(self.new.items(), states, strict=True):
             self.verdicts[seq].append(
-                Verdict.of(decide(detector, state, user, seq, post.id), state)
+                Verdict.of(decide(detector, state, user, seq, post.id), state, detector.screens)
             )
             if state.alert_seq == seq:
                 now = datetime.now(UTC)
@@ -121,7 +121,8 @@ class Case:
         }
 
     def _field(self, board: bytes, seq: int) -> str:
-        return records.vector_field(self._boards[board].model.reads_as, seq)
+        detector = self._boards[board]
+        return records.vector_field(detector.model.reads_as, detector.screens, seq)
 
     def _start(self, board: bytes) -> tuple[State, Sequence[int]]:
         """The state to go on from, and the earlier posts to rebuild its set from, if it is stale.

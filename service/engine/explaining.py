@@ -25,7 +25,9 @@ def attributions(
         )
     model = models[verdict.model]
     post_fields = [records.post_field(kept) for kept in verdict.kept]
-    vector_fields = [records.vector_field(model.reads_as, kept) for kept in verdict.kept]
+    vector_fields = [
+        records.vector_field(model.reads_as, verdict.screens, kept) for kept in verdict.kept
+    ]
     own = records.verdicts_field(seq)
     fields = reader.record(key, [own, *post_fields, *vector_fields]).fields
     if own not in fields or verdict not in records.decode_verdicts(fields[own]):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from earlyrisk.model.detector import Detector
-from earlyrisk.model.reading import Reading
+from earlyrisk.model.reading import Reading, Wanted
 from earlyrisk.model.step import step
 from earlyrisk.service.engine import ranking, records, repeats
 from earlyrisk.service.engine.case import Case
@@ -81,7 +81,8 @@ class Judge:
             for board in self._boards
         }
         wanted = [
-            (self._boards[board].model, [row[2] for row in unread[board]]) for board in unread
+            Wanted(detector.model, [text for _, _, text in unread[board]], detector.screens)
+            for board, detector in self._boards.items()
         ]
         for board, found in zip(unread, reading.vectors(wanted), strict=True):
             for (case, seq, _), vector in zip(unread[board], found, strict=True):

@@ -63,9 +63,10 @@ class Verdict(msgspec.Struct, array_like=True):
     threshold: float
     alert_seq: int | None
     kept: tuple[int, ...]
+    screens: bool
 
     @classmethod
-    def of(cls, decision: Decision, state: State) -> "Verdict":
+    def of(cls, decision: Decision, state: State, screens: bool) -> "Verdict":
         return cls(
             decision.detector,
             decision.model,
@@ -75,6 +76,7 @@ class Verdict(msgspec.Struct, array_like=True):
             decision.threshold,
             decision.alert_seq,
             state.kept,
+            screens,
         )
 
     def decision(self, user: str, seq: int) -> Decision:
@@ -112,8 +114,9 @@ def verdicts_field(seq: int) -> str:
     return f"d:{seq}"
 
 
-def vector_field(reads_as: str, seq: int) -> str:
-    return f"v:{reads_as}:{seq}"
+def vector_field(reads_as: str, screens: bool, seq: int) -> str:
+    """Behind a screen a post may have another vector, so the two are kept apart."""
+    return f"{'s' if screens else 'v'}:{reads_as}:{seq}"
 
 
 def receipt_field(post_id: str) -> str:

@@ -157,7 +157,7 @@ def test_under_a_gate_the_riskiest_posts_are_kept_and_explained(serve, open_stor
     client = serve([named("gated", "riskiest", model)], open_store()).client
     for text in texts:
         client.post("ann", text)
-    risks = model.risks(read(model, texts))
+    risks = model.risks(read(model, texts, screens=False))
     riskiest = sorted(range(1, 10), key=lambda seq: risks[seq - 1])[-4:]
     found = client.attributions("ann", 9)
     assert {post.seq for post in found.posts} == set(riskiest)

@@ -1,6 +1,6 @@
 import pytest
 
-from earlyrisk.model.api import Corpus, Post, load_detectors, replay
+from earlyrisk.model.api import Corpus, Post, explain, load_detectors, read, replay
 from earlyrisk.service.engine.engine import Engine
 from earlyrisk.service.stores.contract import UserKey
 from earlyrisk.service.stores.sqlite import SqliteStore
@@ -14,7 +14,7 @@ def send(engine, posts):
     return [each for post in posts for each in engine.submit("c", [("u", post)]).result()]
 
 
-def test_only_a_first_post_and_those_that_pass_are_encoded(cpu, tmp_path, monkeypatch):
+def test_only_the_posts_that_pass_are_encoded(cpu, tmp_path, monkeypatch):
     [detector] = load_detectors(["gambling,consecutive=2"], device=cpu)
     expected = list(replay(Corpus({"u": POSTS}), [detector]))
     encoded, encode = [], detector.model.encoder.encode
@@ -24,7 +24,7 @@ def test_only_a_first_post_and_those_that_pass_are_encoded(cpu, tmp_path, monkey
     with Engine([detector], SqliteStore(tmp_path)) as engine:
         served = send(engine, POSTS)
         explained = engine.explain(UserKey("c", "u"), 5).result()
-    assert encoded == [DULL[0], TELLING]
+    assert encoded == [".", TELLING]
     assert [each.score for each in served] == pytest.approx(
         [each.score for each in expected], abs=1e-3
     )
@@ -42,4 +42,8 @@ def test_a_detector_added_later_reads_the_posts_that_were_skipped(cpu, tmp_path)
         sets = [
             engine.explain(UserKey("c", "u"), 5, each.name).result() for each in (screened, recent)
         ]
+    assert sets[1].logit == pytest.approx(
+        explain(recent.model, read(recent.model, [p.text for p in POSTS[1:]], screens=False)).logit,
+        abs=1e-3,
+    )
     assert [sorted(post.seq for post in each.posts) for each in sets] == [[2, 4], [2, 3, 4, 5]]
