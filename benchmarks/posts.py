@@ -66,7 +66,9 @@ def default(data: Data) -> None:
 
 def study(data: Data, figure_path: Path = Path("docs/figures/paraphrases.png")) -> None:
     """The paper's cleaning, length and fixed threshold, on a model and a rate that a CPU allows."""
-    base = PostRecipe.named("paper", model=STUDIED, epochs=2, batch_size=16, rate=5e-5, tune_embeddings=False)
+    base = PostRecipe.named(
+        "paper", model=STUDIED, epochs=2, batch_size=16, rate=5e-5, tune_embeddings=False
+    )
 
     @cache
     def run(k: int, merge: int) -> list[PostMeasures]:
