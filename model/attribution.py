@@ -11,9 +11,9 @@ from captum.attr import IntegratedGradients
 from numpy.typing import NDArray
 from torch import Tensor
 
-from earlyrisk.model.model import Model
 from earlyrisk.model.network import pad
 from earlyrisk.model.pacing import passes, pause
+from earlyrisk.model.scorer import Scorer
 from earlyrisk.model.vectors import PostSet
 
 # Tried in turn, until the attributions add up.
@@ -28,8 +28,11 @@ class Explanation:
     """One for each post, in the set's order. They add up to `logit - baseline_logit`."""
 
 
-def explain(model: Model, posts: PostSet, logit: float | None = None) -> Explanation:
-    """Explain a set's logit, or the `logit` on record for it, which may differ by rounding."""
+def explain(model: Scorer, posts: PostSet, logit: float | None = None) -> Explanation:
+    """Explain a set's logit, or the `logit` on record for it, which may differ by rounding.
+
+    Vectors of zeros stand for posts that are gone, and share what the others do not explain.
+    """
     own, baseline_logit = map(float, model.logits([posts, [np.zeros_like(posts[0])] * len(posts)]))
     for steps in _STEPS:
         [attributions] = attribute(model, [posts], steps=steps)
@@ -38,7 +41,8 @@ def explain(model: Model, posts: PostSet, logit: float | None = None) -> Explana
     logit = own if logit is None else logit
     # What is left over is the error of integration and of rounding. Shared out by size, it
     # changes no post's place in the order.
-    sizes = np.abs(attributions) + 1e-12
+    gone = np.array([not post.any() for post in posts])
+    sizes = gone if gone.any() else np.abs(attributions) + 1e-12
     attributions += (logit - baseline_logit - attributions.sum()) * sizes / sizes.sum()
     return Explanation(logit, baseline_logit, attributions.tolist())
 
@@ -48,7 +52,7 @@ def tolerance(difference: float) -> float:
 
 
 def attribute(
-    model: Model, sets: Sequence[PostSet], *, steps: int, baseline: Tensor | None = None
+    model: Scorer, sets: Sequence[PostSet], *, steps: int, baseline: Tensor | None = None
 ) -> list[NDArray[np.float64]]:
     """Each post's attribution in each set, by Gauss-Legendre integration in `steps` steps."""
 

@@ -1,30 +1,27 @@
 """A model: a set transformer, its encoder and its config, and the folder that holds them."""
 
-import hashlib
-from collections.abc import Callable, Sequence
+import copy
+from collections.abc import Callable
 from dataclasses import asdict, fields
 from pathlib import Path
 
-import numpy as np
 import safetensors.torch
 import torch
-from numpy.typing import NDArray
 
 from earlyrisk.model import hub
 from earlyrisk.model.config import CONFIG_FILE, ModelConfig
 from earlyrisk.model.encoder import Encoder
 from earlyrisk.model.errors import ModelError
-from earlyrisk.model.files import private_folder, replacing
+from earlyrisk.model.files import digest, private_folder, replacing
 from earlyrisk.model.network import SetTransformer
+from earlyrisk.model.scorer import SCREEN, Scorer
 from earlyrisk.model.screen import Screen
-from earlyrisk.model.vectors import PostSet
 
 WEIGHTS_FILE = "model.safetensors"
 OWN_ENCODER = "./encoder"
-_SCREEN = "screen."
 
 
-class Model:
+class Model(Scorer):
     """Always built from the stored, half-precision weights: what is fitted is what is served."""
 
     def __init__(self, config: ModelConfig, weights: bytes, encoder: Encoder) -> None:
@@ -34,23 +31,20 @@ class Model:
                 f"was trained on {config.encoder_fingerprint}. Restore that encoder, or retrain."
             )
         self.config, self.weights, self.encoder = config, weights, encoder
-        self.device = encoder.device
-        self.network = SetTransformer(config.architecture)
-        state = safetensors.torch.load(weights)
+        super().__init__(config.architecture, weights, encoder.device)
         self.screen: Screen | None = None
         self.reads_as = encoder.fingerprint
         """Models that have the same make the same vector of a post."""
         if config.architecture.gated:
-            parts = [state.pop(_SCREEN + each.name).float().numpy() for each in fields(Screen)]
+            state = safetensors.torch.load(weights)
+            parts = [state[SCREEN + each.name].float().numpy() for each in fields(Screen)]
             self.screen = Screen(*parts)
-            self.reads_as = _digest(self.reads_as.encode(), *(each.tobytes() for each in parts))
-        self.network.load_state_dict(state)
-        self.network.frozen(self.device)
+            self.reads_as = digest(self.reads_as, *(each.tobytes() for each in parts))
         # Without the defaults, so that a setting added in a later release changes no fingerprint.
         served = config.model_dump_json(
             exclude={"training", "format_version"}, exclude_defaults=True
         )
-        self.fingerprint = _digest(weights, served.encode())
+        self.fingerprint = digest(weights, served)
 
     @classmethod
     def load(cls, folder: Path, load_encoder: Callable[[str], Encoder] = Encoder) -> "Model":
@@ -77,15 +71,13 @@ class Model:
     def with_config(self, **changes: object) -> "Model":
         return Model(self.config.model_copy(update=changes), self.weights, self.encoder)
 
-    @torch.inference_mode()
-    def risks(self, posts: PostSet) -> NDArray[np.float32]:
-        """The gate's logit for each vector alone."""
-        rows = torch.from_numpy(np.array(posts)).to(self.device.place)
-        return self.network.risks(rows.float()).cpu().numpy()
-
-    def logits(self, sets: Sequence[PostSet]) -> NDArray[np.float64]:
-        """One logit for each set of post vectors."""
-        return self.network.logits(sets, 2 * self.device.batch_tokens)
+    def keeping(self, k: int) -> "Model":
+        """As a selection is to see it when only `k` places of a set are open."""
+        if k == self.config.k:
+            return self
+        narrowed = copy.copy(self)
+        narrowed.config = self.config.model_copy(update={"k": k})
+        return narrowed
 
 
 def half_precision(network: SetTransformer, screen: Screen | None = None) -> bytes:
@@ -94,14 +86,10 @@ def half_precision(network: SetTransformer, screen: Screen | None = None) -> byt
     The layers are first rounded to bf16, so that every device computes with the same numbers.
     """
     parts = asdict(screen) if screen else {}
-    state = network.state_dict() | {_SCREEN + name: torch.tensor(parts[name]) for name in parts}
+    state = network.state_dict() | {SCREEN + name: torch.tensor(parts[name]) for name in parts}
     return safetensors.torch.save(
         {
             name: (tensor.bfloat16() if name.startswith("layers.") else tensor).half().cpu()
             for name, tensor in state.items()
         }
     )
-
-
-def _digest(*parts: bytes) -> str:
-    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]

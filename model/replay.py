@@ -11,7 +11,8 @@ from earlyrisk.model.progress import progress
 from earlyrisk.model.reading import Reading, Wanted, skipped
 from earlyrisk.model.rounds import batched_rounds
 from earlyrisk.model.spec import refuse_duplicates
-from earlyrisk.model.step import State, Stream, decide, step
+from earlyrisk.model.state import State, Stream
+from earlyrisk.model.step import decide, step
 from earlyrisk.model.vectors import Vector
 
 
@@ -64,7 +65,7 @@ class _Track:
                 (user, seq, text) for seq, text in own.items() if text and seq not in passed_over
             ]
             streams.append(
-                Stream(state, range(min(own), max(own) + 1), self._held[user], (), passed_over)
+                Stream(state, range(min(own), max(own) + 1), self._held[user], passed_over)
             )
         wanted = Wanted(self.detector.model, [text for _, _, text in read], self.detector.screens)
         [vectors] = reading.vectors([wanted])

@@ -3,78 +3,52 @@
 The server, `replay`, threshold fitting and the benchmarks all go through it.
 """
 
-import math
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.detector import Detector
-from earlyrisk.model.errors import SettingError
-from earlyrisk.model.vectors import Vector
+from earlyrisk.model.scorer import Scorer
+from earlyrisk.model.sets import select
+from earlyrisk.model.state import Kept, State, Stream
 
-
-@dataclass(frozen=True, slots=True)
-class State:
-    """What one detector remembers of one user. Its size does not grow with their history."""
-
-    kept: tuple[int, ...] = ()
-    """The `seq` of each post in the set."""
-    logit: float | None = None
-    scores: tuple[float, ...] = ()
-    """The latest scores, for the alert policy."""
-    alert_seq: int | None = None
-
-    @property
-    def score(self) -> float:
-        return 0.0 if self.logit is None else 1 / (1 + math.exp(min(-self.logit, 700)))
-
-    @property
-    def decision(self) -> Literal[0, 1]:
-        return 0 if self.alert_seq is None else 1
-
-
-@dataclass(frozen=True, slots=True)
-class Stream:
-    """One user's input to a step."""
-
-    state: State
-    new: range
-    """The `seq` of each new post."""
-    vectors: Mapping[int, Vector]
-    """Kept, earlier and new posts by `seq`. A post with no text has no entry."""
-    earlier: Sequence[int] = ()
-    """Posts already judged that the selection is offered first, to rebuild a set."""
-    skipped: Container[int] = ()
-    """New posts that the screen turned away. They have no vector, but count for the policy."""
+_Logits = dict[tuple[int, ...], float | None]
 
 
 def step(detector: Detector, streams: Sequence[Stream]) -> list[list[State]]:
     """Each user's state after each of their new posts."""
-    selected = _select(detector, streams)
-    # A set that has not changed keeps its logit.
-    unscored = [
-        (user, kept)
-        for user, sets in enumerate(selected)
-        for kept in dict.fromkeys(sets)
-        if kept != streams[user].state.kept
-    ]
-    sets = [[streams[user].vectors[seq] for seq in kept] for user, kept in unscored]
-    logits = dict(zip(unscored, detector.model.logits(sets).tolist(), strict=True))
-    policy = detector.policy
-    histories = []
-    for user, stream in enumerate(streams):
+    selected, policy, histories = select(detector, streams), detector.policy, []
+    scored = _logits(detector.model, streams, selected)
+    for stream, sets, logits in zip(streams, selected, scored, strict=True):
         state, history = stream.state, []
-        for seq, kept in zip(stream.new, selected[user], strict=True):
-            logit = logits.get((user, kept), stream.state.logit)
-            state = State(kept, logit, state.scores, state.alert_seq)
-            if state.alert_seq is None and (seq in stream.vectors or seq in stream.skipped):
-                scores = (*state.scores, state.score)[-max(1, policy.memory) :]
-                alert_seq = seq if policy.alerts(seq, scores) else None
-                state = State(kept, logit, scores, alert_seq)
+        for seq, before, kept in zip(stream.new, sets, sets[1:], strict=False):
+            if kept is not before:
+                state = _holding(state, kept, logits)
+            if seq in stream.spent:
+                state = replace(state, uncounted=state.uncounted + 1)
+            elif state.open_seq is None and (seq in stream.vectors or seq in stream.skipped):
+                scores = (*state.scores, state.evidence)[-max(1, policy.memory) :]
+                state = replace(state, scores=scores)
+                if policy.alerts(state.counted(seq), scores):
+                    state = replace(state, alert_seq=state.alert_seq or seq, open_seq=seq)
             history.append(state)
         histories.append(history)
     return histories
+
+
+def rebuild(detector: Detector, streams: Sequence[Stream]) -> list[State]:
+    """Each user's state once the selection has been offered old posts again. None alerts."""
+    return holding(detector.model, streams, [sets[-1] for sets in select(detector, streams)])
+
+
+def holding(scorer: Scorer, streams: Sequence[Stream], sets: Sequence[Kept]) -> list[State]:
+    """Each user's state with a given set in place of their own."""
+    scored = _logits(scorer, streams, [[kept] for kept in sets])
+    return [
+        _holding(stream.state, kept, logits)
+        for stream, kept, logits in zip(streams, sets, scored, strict=True)
+    ]
 
 
 def decide(detector: Detector, state: State, user: str, seq: int, post_id: str | None) -> Decision:
@@ -85,35 +59,30 @@ def decide(detector: Detector, state: State, user: str, seq: int, post_id: str |
         post_id=post_id,
         detector=detector.name,
         score=state.score,
-        threshold=detector.policy.threshold(seq),
+        threshold=detector.policy.threshold(state.counted(seq)),
         decision=state.decision,
         alert_seq=state.alert_seq,
         model=detector.model.fingerprint,
     )
 
 
-def _select(detector: Detector, streams: Sequence[Stream]) -> list[list[tuple[int, ...]]]:
-    """The set after each new post. All users take their n-th post together, in one batch."""
-    offered = [[*stream.earlier, *stream.new] for stream in streams]
-    sets = [[stream.state.kept] for stream in streams]
-    active, turn = list(range(len(streams))), 0
-    while active := [user for user in active if turn < len(offered[user])]:
-        candidates = {
-            user: (*sets[user][-1], offered[user][turn])
-            for user in active
-            if offered[user][turn] in streams[user].vectors
-        }
-        choices = detector.selection.keep(
-            detector.model,
-            [[streams[user].vectors[seq] for seq in seqs] for user, seqs in candidates.items()],
-        )
-        kept = {
-            user: tuple(sorted({seqs[position] for position in positions}))
-            for (user, seqs), positions in zip(candidates.items(), choices, strict=True)
-        }
-        if not all(1 <= len(seqs) <= detector.model.config.k for seqs in kept.values()):
-            raise SettingError(f"The selection {detector.selection.name} must keep 1 to K posts.")
-        for user in active:
-            sets[user].append(kept.get(user, sets[user][-1]))
-        turn += 1
-    return [sets[user][1 + len(stream.earlier) :] for user, stream in enumerate(streams)]
+def _holding(state: State, kept: Kept, logits: _Logits) -> State:
+    logit, fresh_logit = logits[kept.posts], logits[kept.fresh]
+    return replace(state, kept=kept.posts, logit=logit, spent=kept.spent, fresh_logit=fresh_logit)
+
+
+def _logits(
+    scorer: Scorer, streams: Sequence[Stream], selected: Sequence[Sequence[Kept]]
+) -> list[_Logits]:
+    """For each user, of each set and of its fresh part. One that has not changed keeps its own."""
+    known: list[_Logits] = []
+    unscored = []
+    for user, (stream, sets) in enumerate(zip(streams, selected, strict=True)):
+        state = stream.state
+        known.append({state.kept: state.logit, state.set.fresh: state.fresh_logit, (): None})
+        wanted = {seqs: None for kept in dict.fromkeys(sets) for seqs in (kept.posts, kept.fresh)}
+        unscored += [(user, seqs) for seqs in wanted if seqs not in known[user]]
+    vectors = [[streams[user].vectors[seq] for seq in seqs] for user, seqs in unscored]
+    for (user, seqs), logit in zip(unscored, scorer.logits(vectors).tolist(), strict=True):
+        known[user][seqs] = logit
+    return known

@@ -13,7 +13,8 @@ from earlyrisk.model.attribution import attribute, tolerance
 from earlyrisk.model.errors import SettingError
 from earlyrisk.model.replay import replay_states
 from earlyrisk.model.selection import selections_for
-from earlyrisk.model.step import State, Stream, step
+from earlyrisk.model.state import State, Stream
+from earlyrisk.model.step import step
 from tests import tiny
 from tests.tiny import CALM, RISKY
 
