@@ -16,7 +16,13 @@ from pydantic_core import to_jsonable_python
 from earlyrisk.model.decision import Classification, Decision
 from earlyrisk.model.errors import SettingError
 from earlyrisk.service import schema
-from earlyrisk.service.errors import InvalidError, ServiceError, UnavailableError, error_for
+from earlyrisk.service.errors import (
+    GoneError,
+    InvalidError,
+    ServiceError,
+    UnavailableError,
+    error_for,
+)
 from earlyrisk.service.http.guard import is_loopback
 from earlyrisk.service.schema import NewPost
 
@@ -24,6 +30,7 @@ __all__ = ["Client", "NewPost"]
 
 Reply = TypeVar("Reply")
 _PASSING = {429, 502, 503, 504}
+_JUDGED: Any = schema.Decisions | schema.Receipts
 _adapter = cache(TypeAdapter)
 
 
@@ -70,13 +77,35 @@ class Client:
         """Judge one post: a decision for each detector."""
         return self.send([{"user": user, "text": text, "title": title, "date": date, "id": id}])
 
-    def send(self, posts: Iterable[NewPost | Mapping[str, Any]]) -> list[Decision]:
-        """Judge posts in one request. Those with no id get a random one."""
+    def send(
+        self, posts: Iterable[NewPost | Mapping[str, Any]], *, backfill: bool = False
+    ) -> list[Decision]:
+        """Judge posts in one request. Those with no id get a random one.
+
+        A key that may only ingest gets no decisions.
+        """
         body = [dict(post) for post in posts]
         for post in body:
             if post.get("id") is None:
                 post["id"] = uuid.uuid4().hex
-        return self._ask(schema.Decisions, "POST", "posts", body=body).decisions
+        return self._judged("POST", "posts", body=body, backfill=backfill or None)
+
+    def edit(
+        self,
+        user: str,
+        id: str,
+        text: str,
+        *,
+        title: str | None = None,
+        date: datetime | None = None,
+    ) -> list[Decision]:
+        """Replace a post, and judge the user again."""
+        body = {"text": text, "title": title, "date": date}
+        return self._judged("PUT", _post_path(user, id), body=body)
+
+    def delete(self, user: str, id: str) -> None:
+        """Erase a post for good, and judge the user again."""
+        self._request("DELETE", _post_path(user, id))
 
     def round(self, items: Sequence[Any], detector: str | None = None) -> list[schema.Answer]:
         """Judge an eRisk round as it came: the array to submit."""
@@ -89,15 +118,29 @@ class Client:
             schema.Classifications, "POST", "classify", body={"texts": [*texts]}
         ).results
 
-    def ranking(self, detector: str, *, alerted: bool | None = None) -> Iterator[schema.RankedUser]:
+    def cohorts(self) -> list[schema.Cohort]:
+        return self._ask(schema.Cohorts, "GET", "cohorts").cohorts
+
+    def ranking(
+        self,
+        detector: str,
+        *,
+        alerted: bool | None = None,
+        open: bool | None = None,
+        search: str | None = None,
+    ) -> Iterator[schema.RankedUser]:
         """Users from the highest score down. Pages are fetched as they are needed."""
-        for page in self._pages(
-            schema.RankingPage, f"rankings/{_segment(detector)}", alerted=alerted
-        ):
+        path, filters = f"rankings/{_segment(detector)}", {"open": open, "search": search}
+        for page in self._pages(schema.RankingPage, path, alerted=alerted, **filters):
             yield from page.users
 
     def user(self, user: str) -> schema.User:
         return self._ask(schema.User, "GET", f"users/{_segment(user)}")
+
+    def posts(self, user: str) -> list[schema.HeldPost]:
+        """A user's posts, edits and deletions, in the order that they came."""
+        pages = self._pages(schema.PostPage, f"users/{_segment(user)}/posts")
+        return [post for page in pages for post in page.posts]
 
     def decisions(self, user: str, detector: str | None = None) -> list[Decision]:
         """A user's decisions, oldest first."""
@@ -106,13 +149,35 @@ class Client:
         )
         return [decision for page in pages for decision in page.decisions]
 
-    def attributions(self, user: str, seq: int, detector: str | None = None) -> schema.Attributions:
-        path = f"users/{_segment(user)}/decisions/{seq}/attributions"
+    def attributions(
+        self, user: str, seq: int | None = None, detector: str | None = None
+    ) -> schema.Attributions:
+        """The posts behind a decision or, with no `seq`, behind the present score."""
+        decision = "" if seq is None else f"/decisions/{seq}"
+        path = f"users/{_segment(user)}{decision}/attributions"
         return self._ask(schema.Attributions, "GET", path, detector=detector)
 
     def alerts(self, cursor: str | None = None, *, limit: int = 100) -> schema.AlertPage:
         """The alerts after `cursor`. Keep the page's `next` for the next call."""
         return self._ask(schema.AlertPage, "GET", "alerts", cursor=cursor, limit=limit)
+
+    def alerts_of(self, user: str) -> list[schema.Alert]:
+        return self._ask(schema.Alerts, "GET", f"users/{_segment(user)}/alerts").alerts
+
+    def review(
+        self,
+        alert: schema.Alert,
+        outcome: schema.Outcome,
+        *,
+        reviewer: str,
+        note: str = "",
+        seq: int | None = None,
+        amend: bool = False,
+    ) -> schema.Alert:
+        """Confirm or dismiss an alert. With `seq`, only if the user has not posted since."""
+        body = {"outcome": outcome, "reviewer": reviewer, "note": note, "seq": seq, "amend": amend}
+        path = f"users/{_segment(alert.user)}/alerts/{_segment(alert.id)}/review"
+        return self._ask(schema.Alert, "POST", path, body=body)
 
     def erase_user(self, user: str) -> None:
         self._request("DELETE", f"users/{_segment(user)}")
@@ -122,6 +187,10 @@ class Client:
 
     def info(self) -> schema.Info:
         return self._ask(schema.Info, "GET", "info")
+
+    def _judged(self, method: str, path: str, **options: Any) -> list[Decision]:
+        reply = self._ask(_JUDGED, method, path, **options)
+        return reply.decisions if isinstance(reply, schema.Decisions) else []
 
     def _pages(self, kind: type[Reply], path: str, **query: Any) -> Iterator[Reply]:
         page: Any = None
@@ -160,8 +229,10 @@ class Client:
         if response.is_success:
             return response.content
         explained = response.headers.get("content-type") == "application/problem+json"
-        detail = response.json()["detail"] if explained else f"HTTP {response.status_code}."
-        raise error_for(response.status_code)(detail)
+        problem = response.json() if explained else {"detail": f"HTTP {response.status_code}."}
+        if "restart" in problem:
+            raise GoneError(problem["detail"], problem["restart"])
+        raise error_for(response.status_code)(problem["detail"])
 
 
 def http_client(url: str, timeout: float) -> httpx.Client:
@@ -183,6 +254,12 @@ def _segment(name: str) -> str:
     if name in ("", ".", ".."):  # These would name another route.
         raise InvalidError("A name cannot be empty, . or ..")
     return quote(name, safe="")
+
+
+def _post_path(user: str, id: str) -> str:
+    if not id:
+        raise InvalidError("id: it cannot be empty.")
+    return f"users/{_segment(user)}/posts/{quote(id, safe='').replace('.', '%2E')}"
 
 
 def _delay(state: tenacity.RetryCallState) -> float:

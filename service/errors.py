@@ -25,12 +25,21 @@ class NotFoundError(ServiceError):
     status = 404
 
 
+class TooSlowError(ServiceError):
+    status = 408
+
+
 class ConflictError(ServiceError):
     status = 409
 
 
 class GoneError(ServiceError):
     status = 410
+
+    def __init__(self, detail: str, restart: str | None = None) -> None:
+        super().__init__(detail)
+        self.restart = restart
+        """For a lost place in the feed, the cursor to go on from."""
 
 
 class TooLargeError(ServiceError):
@@ -53,6 +62,11 @@ class UnavailableError(ServiceError):
 
 class StoreError(EarlyRiskError):
     """A store cannot be opened as it is. It is left untouched."""
+
+
+def may_pass(error: BaseException) -> bool:
+    """Whether the same request may succeed later."""
+    return isinstance(error, ServiceError) and (error.status == 429 or error.status >= 500)
 
 
 def error_for(status: int) -> type[ServiceError]:

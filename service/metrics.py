@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from time import perf_counter
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from earlyrisk.service.schema import DetectorInfo, Outcome
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 _SCORES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
@@ -34,16 +38,33 @@ class Metrics:
         self.batch_posts = histogram("batch_posts", "Posts in a batch.", (1, 4, 16, 64, 256, 1024))
         self.queue_posts = gauge("queue_posts", "Posts accepted and not yet answered.")
         self.queue_bytes = gauge("queue_bytes", "Their text, in bytes.")
-        self.posts = counter("posts", "New posts committed.")
+        self.posts = counter("posts", "New live posts committed.")
+        self.changes = counter("changes", "Backfilled, edited and deleted posts.", "kind")
+        self.reviews = counter("reviews", "Alerts reviewed.", "detector", "outcome")
         self.repeats = counter("repeated_posts", "Posts answered from the store, by their id.")
         self.conflicts = counter("commit_conflicts", "Commits that lost a race, and were redone.")
         self.classified = counter("classified_posts", "Texts classified.", "label")
         self.alerts = counter("alerts", "Alerts raised.", "detector")
-        self.scores = histogram("score", "Scores of new posts.", _SCORES, "detector")
+        self.scores = histogram("score", "Scores after live posts.", _SCORES, "detector")
         self.model_info = gauge(
             "model_info", "The detectors served.", "detector", "model", "encoder", "selection"
         )
+        self.queue_limit = gauge("queue_limit_posts", "The most that the queue takes.")
+        self.store_up = gauge("store_up", "Whether the store answers.")
+        self.store_used = gauge("store_used_bytes", "Of the store's fullest node.")
+        self.store_limit = gauge("store_limit_bytes", "At which that node is full.")
+        self._stages = cache(self.stage_seconds.labels)
         self._timed = 0.0
+
+    def serving(self, detector: DetectorInfo) -> None:
+        """Its counters start at 0, so that Prometheus sees their first rise."""
+        name = detector.name
+        self.model_info.labels(name, detector.model, detector.encoder, detector.selection).set(1)
+        self.alerts.labels(name)
+        for outcome in get_args(Outcome):
+            self.reviews.labels(name, outcome)
+        for kind in ("backfill", "edit", "deletion"):
+            self.changes.labels(kind)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -54,4 +75,4 @@ class Metrics:
         finally:
             own = perf_counter() - start - (self._timed - timed_before)
             self._timed += own
-            self.stage_seconds.labels(name).observe(own)
+            self._stages(name).observe(own)

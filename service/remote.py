@@ -1,6 +1,6 @@
 """Using a server's detectors in place of loading them: finding them, and replaying to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from earlyrisk.model.corpus import Corpus, Post
 from earlyrisk.model.decision import Decision
@@ -27,7 +27,7 @@ def replay_to(client: Client, corpus: Corpus, detectors: Sequence[str]) -> Itera
     names = {detector.name for detector in served_detectors(info, detectors)}
     with progress("Replaying", corpus.post_count) as advance:
         for batch in batched_rounds(corpus, 256):
-            for posts in _requests(batch, info.limits):
+            for posts in in_requests([(user, post) for user, _, post in batch], info.limits):
                 yield from (each for each in client.send(posts) if each.detector in names)
                 advance(len(posts))
 
@@ -47,12 +47,12 @@ def _match(spec: Spec, served: dict[str, DetectorInfo]) -> DetectorInfo:
     return detector
 
 
-def _requests(
-    batch: Sequence[tuple[str, int, Post]], limits: Limits
+def in_requests(
+    batch: Iterable[tuple[str, Post]], limits: Limits
 ) -> Iterator[list[dict[str, object]]]:
     posts: list[dict[str, object]] = []
     size = 0
-    for user, _, post in batch:
+    for user, post in batch:
         # JSON spends at most twelve bytes on a character.
         most = 12 * len(f"{user}{post.text}{post.title}{post.id}") + 100
         if posts and (

@@ -34,22 +34,47 @@ Identifier = Annotated[
     str, Field(min_length=1, max_length=256), BeforeValidator(_digits, str | int)
 ]
 UserName = Annotated[Identifier, AfterValidator(_not_dots)]
+Outcome = Literal["confirmed", "dismissed"]
+PostKind = Literal["post", "backfill", "edit", "deletion"]
+Right = Literal["ingest", "read", "review", "admin"]
 
 
-class NewPost(BaseModel):
-    """A post to judge. Sending the same `id` for the same user again changes nothing."""
+class Edit(BaseModel):
+    """What a post now says. Its date stays as it was, unless one is given."""
 
     model_config = ConfigDict(frozen=True, hide_input_in_errors=True)
 
-    user: UserName = Field(repr=False)
     text: str | None = Field(repr=False)
     title: str | None = Field(default=None, repr=False)
     date: Annotated[datetime | None, BeforeValidator(_date)] = None
+
+    def post(self, post_id: str | None = None) -> Post:
+        text, title = without_surrogates(self.text or ""), without_surrogates(self.title or "")
+        return Post(text, title, self.date, post_id)
+
+
+class NewPost(Edit):
+    """A post to judge. Sending the same `id` for the same user again changes nothing."""
+
+    user: UserName = Field(repr=False)
     id: Identifier | None = None
 
-    def post(self) -> Post:
-        text, title = without_surrogates(self.text or ""), without_surrogates(self.title or "")
-        return Post(text, title, self.date, self.id)
+    def post(self, post_id: str | None = None) -> Post:
+        return super().post(post_id or self.id)
+
+
+class NewReview(BaseModel):
+    """A person's judgement of an alert."""
+
+    model_config = ConfigDict(frozen=True, hide_input_in_errors=True, extra="forbid")
+
+    outcome: Outcome
+    reviewer: Identifier = Field(repr=False)
+    note: str = Field(default="", max_length=10_000, repr=False)
+    seq: int | None = Field(
+        default=None, description="The user's `seq` that was seen. If they have posted since, 409."
+    )
+    amend: bool = Field(default=False, description="Replace a review that is already there.")
 
 
 class Texts(BaseModel):
@@ -72,13 +97,60 @@ class Decisions:
 
 
 @dataclass(frozen=True)
+class Receipt:
+    user: str
+    seq: int
+    post_id: str | None
+
+
+@dataclass(frozen=True)
+class Receipts:
+    """In place of decisions, for a key that may not read."""
+
+    receipts: list[Receipt]
+
+
+@dataclass(frozen=True)
 class DecisionPage:
     decisions: list[Decision]
     next: str | None
 
 
 @dataclass(frozen=True)
+class HeldPost:
+    """`erased` if a later edit or deletion took its text."""
+
+    seq: int
+    kind: PostKind
+    id: str | None
+    date: datetime | None
+    received: datetime
+    title: str
+    text: str
+    erased: bool
+
+
+@dataclass(frozen=True)
+class PostPage:
+    posts: list[HeldPost]
+    next: str | None
+
+
+@dataclass(frozen=True)
+class Review:
+    """`seq` is the user's latest at the time: the posts up to it were reviewed."""
+
+    outcome: Outcome
+    reviewer: str
+    note: str
+    time: datetime
+    seq: int
+
+
+@dataclass(frozen=True)
 class Alert:
+    """It is open until it has a review."""
+
     id: str
     user: str
     detector: str
@@ -86,6 +158,12 @@ class Alert:
     post_id: str | None
     score: float
     time: datetime
+    review: Review | None = None
+
+
+@dataclass(frozen=True)
+class Alerts:
+    alerts: list[Alert]
 
 
 @dataclass(frozen=True)
@@ -100,17 +178,35 @@ class RankedUser:
     score: float
     decision: Literal[0, 1]
     seq: int
+    open: bool
+    """Whether they have an alert that waits for review."""
 
 
 @dataclass(frozen=True)
 class RankingPage:
     users: list[RankedUser]
     next: str | None
+    partial: bool = False
+    """Whether a search matched more names than it ranks."""
+
+
+@dataclass(frozen=True)
+class Cohort:
+    name: str
+    users: int
+
+
+@dataclass(frozen=True)
+class Cohorts:
+    cohorts: list[Cohort]
 
 
 @dataclass(frozen=True)
 class Standing:
-    """`rank` counts from 1. It is null until the present model has judged the user."""
+    """`rank` counts from 1. It is null until the present model has judged the user.
+
+    `alert` is the latest.
+    """
 
     detector: str
     score: float
@@ -121,18 +217,25 @@ class Standing:
 
 @dataclass(frozen=True)
 class User:
+    """`posts` counts those held; `seq` counts edits and deletions too."""
+
     user: str
     posts: int
+    seq: int
     detectors: list[Standing]
 
 
 @dataclass(frozen=True)
 class AttributedPost:
+    """A `spent` post was history, or reviewed, by then. An `erased` one has no text now."""
+
     seq: int
     id: str | None
     date: datetime | None
     text: str
     attribution: float
+    spent: bool
+    erased: bool
 
 
 @dataclass(frozen=True)
@@ -175,6 +278,9 @@ class Info:
     detectors: list[DetectorInfo]
     post_model: str | None
     """The post classifier's fingerprint, if the server has one."""
+    durability: str
+    rights: tuple[Right, ...] = ()
+    """Those of the key that asked."""
 
 
 @dataclass(frozen=True)
@@ -185,3 +291,7 @@ class Problem:
     title: str
     status: int
     detail: str
+    request_id: str
+    """As in the server's log."""
+    restart: str | None = None
+    """With a 410 from the feed: the cursor to go on from."""

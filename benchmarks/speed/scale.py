@@ -16,9 +16,9 @@ from benchmarks.data import CONDITIONS, Data, row
 from benchmarks.speed.load import latency
 from benchmarks.speed.throughput import contest, middling
 from earlyrisk.model.detector import load_detectors
-from earlyrisk.model.step import State
+from earlyrisk.model.state import State
 from earlyrisk.service.client import Client
-from earlyrisk.service.engine import ranking
+from earlyrisk.service.engine import names, ranking
 from earlyrisk.service.engine.records import Track
 from earlyrisk.service.stores.contract import Commit, Store, UserKey
 from earlyrisk.service.stores.redis import RedisStore
@@ -51,10 +51,11 @@ def large_stores(data: Data, folder: Path) -> None:
 
 def _rank_a_million(store: Store, board: bytes) -> None:
     for part, logits in enumerate(np.random.default_rng(0).normal(-3, 2, (1_000, 1_000)).tolist()):
-        entries = [
-            ranking.entry_of(f"user-{part}-{n}", Track(board, 30, State(logit=logit), None))
-            for n, logit in enumerate(logits)
-        ]
+        entries = {}
+        for n, logit in enumerate(logits):
+            user, track = f"user-{part}-{n}", Track(board, "", False, 30, State(logit=logit))
+            own = ranking.entries_of(user, {"": track}) | names.entries_of(user)
+            entries |= {f"{n} {slot}": entry for slot, entry in own.items()}
         store.commit([Commit(UserKey("default", f"part-{part}"), "", {}, entries)])
 
 

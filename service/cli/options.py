@@ -1,14 +1,17 @@
 """Arguments and options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from earlyrisk.model.errors import SettingError
+from earlyrisk.model.names import SHIPPED_NAMES
 
 if TYPE_CHECKING:
     from earlyrisk.model.corpus import Corpus
+    from earlyrisk.service.client import Client
 
 CorpusArgument = Annotated[
     Path, typer.Argument(metavar="CORPUS", help="A file, a folder or a zip.", show_default=False)
@@ -33,6 +36,33 @@ UrlOption = Annotated[
 ]
 ApiKeyOption = Annotated[
     str | None, typer.Option("--api-key", envvar="EARLYRISK_API_KEY", help="The server's key.")
+]
+DEFAULT_URL = "http://127.0.0.1:8000"
+CohortOption = Annotated[str, typer.Option("--cohort", help="The population to work on.")]
+ServerOption = Annotated[
+    str, typer.Option("--url", envvar="EARLYRISK_URL", help="The earlyrisk server.")
+]
+DataDirOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--data-dir",
+        envvar="EARLYRISK_DATA_DIR",
+        help="Folder of the SQLite store.",
+        show_default="your data folder",
+    ),
+]
+RedisOption = Annotated[
+    str | None,
+    typer.Option("--redis-url", envvar="EARLYRISK_REDIS_URL", help="Use this Redis, not SQLite."),
+]
+ServedOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--detector",
+        metavar="D",
+        help=f"{DETECTOR_HELP} In EARLYRISK_DETECTOR, separate them with semicolons.",
+        show_default="depression, gambling",
+    ),
 ]
 CacheOption = Annotated[
     Path | None,
@@ -76,6 +106,21 @@ MergeOption = Annotated[
     typer.Option("--merge", min=1, help="Train on this many folds, and average the weights."),
 ]
 EpochsOption = Annotated[int | None, typer.Option("--epochs", min=1, show_default="the recipe's")]
+
+
+def served_specs(given: list[str] | None) -> list[str]:
+    """The twin is not read by Typer, which would split it at spaces, as in a folder's name."""
+    twins = [text for text in os.environ.get("EARLYRISK_DETECTOR", "").split(";") if text.strip()]
+    return given or twins or list(SHIPPED_NAMES)
+
+
+def connected(url: str, api_key: str | None, cohort: str, patience: float = 60) -> "Client":
+    """A wrong address or key fails now, not after a minute of retries."""
+    from earlyrisk.service.client import Client
+
+    with Client(url, api_key=api_key, cohort=cohort, patience=0) as probe:
+        probe.info()
+    return Client(url, api_key=api_key, cohort=cohort, patience=patience)
 
 
 def read_valid(valid: Path | None, labels: Path | None) -> "Corpus | None":

@@ -29,14 +29,11 @@ def replay(
     options.refuse_overwriting(out, corpus)
     posts = read_corpus(corpus)
     if url:
-        from earlyrisk.service.client import Client
         from earlyrisk.service.remote import replay_to
 
         cohort = cohort or f"replay-{secrets.token_hex(6)}"
-        with Client(url, api_key=api_key, cohort=cohort, patience=0) as probe:
-            probe.info()  # A wrong address fails now, not after a minute of retries.
-        typer.echo(f"The server keeps these posts in cohort {cohort}.", err=True)
-        with Client(url, api_key=api_key, cohort=cohort) as client:
+        with options.connected(url, api_key, cohort) as client:
+            typer.echo(f"The server keeps these posts in cohort {cohort}.", err=True)
             count = write_decisions(out, replay_to(client, posts, detector))
     else:
         from earlyrisk.model import replay as replaying

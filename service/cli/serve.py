@@ -11,7 +11,8 @@ from typing import Annotated, Any
 import typer
 
 from earlyrisk.model.errors import SettingError
-from earlyrisk.service.cli.options import DETECTOR_HELP, ApiKeyOption, DeviceOption, PrecisionOption
+from earlyrisk.service import logs
+from earlyrisk.service.cli import options
 from earlyrisk.service.limits import Limits
 
 log = logging.getLogger(__name__)
@@ -28,25 +29,32 @@ def _limit(name: str, meaning: str) -> Any:
 def serve(
     host: Annotated[str, _option("HOST", "Beyond loopback, it needs --api-key.")] = "127.0.0.1",
     port: Annotated[int, _option("PORT", "0 takes any free port.", min=0, max=65_535)] = 8000,
-    data_dir: Annotated[
-        Path | None,
-        _option("DATA_DIR", "Folder of the SQLite store.", show_default="your data folder"),
-    ] = None,
-    redis_url: Annotated[str | None, _option("REDIS_URL", "Use this Redis, not SQLite.")] = None,
-    detector: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="D",
-            help=f"{DETECTOR_HELP} In EARLYRISK_DETECTOR, separate them with semicolons.",
-            show_default="depression, gambling",
-        ),
-    ] = None,
+    data_dir: options.DataDirOption = None,
+    redis_url: options.RedisOption = None,
+    detector: options.ServedOption = None,
     post_model: Annotated[
         Path | None, _option("POST_MODEL", "A post classifier's folder, for /v1/classify.")
     ] = None,
-    device: DeviceOption = "auto",
-    precision: PrecisionOption = "auto",
-    api_key: ApiKeyOption = None,
+    device: options.DeviceOption = "auto",
+    precision: options.PrecisionOption = "auto",
+    api_key: Annotated[str | None, _option("API_KEY", "May do everything.")] = None,
+    ingest_key: Annotated[
+        str | None, _option("INGEST_KEY", "May send, edit and delete posts; gets no scores.")
+    ] = None,
+    read_key: Annotated[str | None, _option("READ_KEY", "May read scores and posts.")] = None,
+    review_key: Annotated[str | None, _option("REVIEW_KEY", "May read, and review alerts.")] = None,
+    retention_days: Annotated[
+        float | None,
+        _option(
+            "RETENTION_DAYS",
+            "Prune older posts, hourly.",
+            min=0.001,
+            max=36_500,
+            show_default="keep all",
+        ),
+    ] = None,
+    log_format: Annotated[logs.Format, _option("LOG_FORMAT", "Of each line.")] = "text",
+    log_level: Annotated[logs.Level, _option("LOG_LEVEL", "debug logs every request.")] = "info",
     max_post_chars: Annotated[
         int, _limit("MAX_POST_CHARS", "In one post.")
     ] = Limits.max_post_chars,
@@ -64,28 +72,18 @@ def serve(
     ] = Limits.max_queue_bytes,
 ) -> None:
     """Run the service."""
-    import platformdirs
-
-    from earlyrisk.model.names import SHIPPED_NAMES
     from earlyrisk.service.http import guard, server
-    from earlyrisk.service.stores.contract import Store
-    from earlyrisk.service.stores.redis import RedisStore
-    from earlyrisk.service.stores.sqlite import SqliteStore
+    from earlyrisk.service.stores.opening import data_folder, open_store
 
-    if api_key is not None and not (
-        api_key.isascii() and api_key.isprintable() and api_key == api_key.strip() != ""
-    ):
-        raise SettingError("--api-key must be printable ASCII, with no space at either end.")
-    if api_key is None and not guard.is_loopback(host):
+    logs.configure(log_format, log_level)
+    keys = guard.Keys(api_key, ingest=ingest_key, read=read_key, review=review_key)
+    if not keys and not guard.is_loopback(host):
         raise SettingError(f"Listening on {host!r} would show posts to the network: set --api-key.")
-    if data_dir and redis_url:
-        raise SettingError("Give --data-dir or --redis-url, not both.")
     # uvicorn raises the signal again once it has drained. Left to kill the process, it would
     # skip closing the store.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    store = open_store(data_dir, redis_url)
     listener = server.bind(host, port)
-    data_dir = data_dir or platformdirs.user_data_path("earlyrisk")
-    store: Store = RedisStore(redis_url) if redis_url else SqliteStore(data_dir)
     # Read when torch is imported. By default an idle OpenMP thread spins for milliseconds, on a
     # core that HTTP and Redis need.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
@@ -94,22 +92,22 @@ def serve(
     from earlyrisk.model.device import Device, keep_freed_memory, one_thread
     from earlyrisk.model.posts.classifier import Classifier
     from earlyrisk.service.engine.engine import Engine
+    from earlyrisk.service.engine.retention import retaining
     from earlyrisk.service.http.app import create_app
 
-    # Not read by Typer, which would split it at spaces, and so inside a folder's name.
-    twins = [text for text in os.environ.get("EARLYRISK_DETECTOR", "").split(";") if text.strip()]
     chosen = Device.choose(device, precision)
     with one_thread():
-        detectors = load_detectors(detector or twins or SHIPPED_NAMES, device=chosen)
+        detectors = load_detectors(options.served_specs(detector), device=chosen)
         classifier = Classifier.load(post_model, chosen) if post_model else None
     limits = Limits(
         max_post_chars, max_request_posts, max_request_bytes, max_queue_posts, max_queue_bytes
     )
     keep_freed_memory()
     gc.freeze()  # Or each full collection would walk every object of torch and transformers.
-    with Engine(detectors, store, limits, classifier) as engine:
+    with Engine(detectors, store, limits, classifier) as engine, retaining(engine, retention_days):
         log.info("Detectors: %s", ", ".join(each.name for each in detectors))
         log.info("Device: %s", chosen)
-        log.info("Store: %s", "Redis" if redis_url else f"SQLite in {data_dir}")
+        log.info("Store: %s", "Redis" if redis_url else f"SQLite in {data_folder(data_dir)}")
+        log.info("Durability: %s", store.durability)
         log.info("Serving on %s", server.address(listener))
-        server.server_for(create_app(engine, api_key)).run([listener])
+        server.server_for(create_app(engine, keys)).run([listener])

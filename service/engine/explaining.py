@@ -1,58 +1,58 @@
-"""Explaining a past decision from its stored set, with no encoding."""
+"""Explaining a past decision, or a present score, from its stored set, with no encoding."""
 
-from collections.abc import Mapping
+import numpy as np
 
 from earlyrisk.model import vectors
 from earlyrisk.model.attribution import explain
-from earlyrisk.model.model import Model
+from earlyrisk.model.state import State
 from earlyrisk.service.engine import records
-from earlyrisk.service.engine.reader import Reader
-from earlyrisk.service.errors import ConflictError, InvalidError, NotFoundError
+from earlyrisk.service.engine.archive import Archive
+from earlyrisk.service.engine.held import Held
+from earlyrisk.service.errors import InvalidError, NotFoundError
 from earlyrisk.service.schema import AttributedPost, Attributions
-from earlyrisk.service.stores.contract import UserKey
 
 
-def attributions(
-    reader: Reader, models: Mapping[str, Model], key: UserKey, seq: int, detector: str | None
-) -> Attributions:
-    verdict = _verdict(reader, key, seq, detector)
-    if verdict.logit is None:
-        return Attributions(verdict.score, logit=0.0, baseline_logit=0.0, posts=[])
-    if verdict.model not in models:
-        raise ConflictError(
-            f"That decision was made by model {verdict.model}, which is no longer loaded. "
-            f"Serve that model again, under any name, to explain it."
+def attributions(held: Held, archive: Archive, seq: int | None, name: str | None) -> Attributions:
+    """A post that was erased since has no vector. Such posts share what the others leave over."""
+    model, screens, state = _present(held, name) if seq is None else _past(held, seq, name)
+    if state.logit is None:
+        return Attributions(state.score, logit=0.0, baseline_logit=0.0, posts=[])
+    scorer, reads_as = archive[model]
+    reader, posts = records.reader_of(reads_as, screens), held.posts(state.kept)
+    found = held.decoded(
+        state.kept, lambda seq: records.vector_field(reader, seq), vectors.from_bytes
+    )
+    absent = np.zeros(len(scorer.network.centre), np.float16)
+    explanation = explain(scorer, [found.get(seq, absent) for seq in state.kept], state.logit)
+    attributed = []
+    for kept, share in zip(state.kept, explanation.attributions, strict=True):
+        post = posts.get(kept)
+        about = (post.id, post.date, post.content) if post else (None, None, "")
+        attributed.append(
+            AttributedPost(kept, *about, share, kept in state.spent, kept not in found)
         )
-    model = models[verdict.model]
-    post_fields = [records.post_field(kept) for kept in verdict.kept]
-    vector_fields = [
-        records.vector_field(model.reads_as, verdict.screens, kept) for kept in verdict.kept
-    ]
-    own = records.verdicts_field(seq)
-    fields = reader.record(key, [own, *post_fields, *vector_fields]).fields
-    if own not in fields or verdict not in records.decode_verdicts(fields[own]):
-        raise NotFoundError("user: they were erased while this was being read.")
-    held = [vectors.from_bytes(fields[name]) for name in vector_fields]
-    explanation = explain(model, held, verdict.logit)
-    posts = [records.decode_post(fields[name]).post() for name in post_fields]
-    attributed = [
-        AttributedPost(kept, post.id, post.date, post.content, share)
-        for kept, post, share in zip(verdict.kept, posts, explanation.attributions, strict=True)
-    ]
     attributed.sort(key=lambda post: post.attribution, reverse=True)
-    return Attributions(verdict.score, explanation.logit, explanation.baseline_logit, attributed)
+    return Attributions(state.score, explanation.logit, explanation.baseline_logit, attributed)
 
 
-def _verdict(reader: Reader, key: UserKey, seq: int, detector: str | None) -> records.Verdict:
-    field = records.verdicts_field(seq)
-    record = reader.record(key, [field])
-    if field not in record.fields:
-        raise NotFoundError(f"seq: this user has posts 1 to {records.head_of(record).posts}.")
-    verdicts = {each.detector: each for each in records.decode_verdicts(record.fields[field])}
-    if detector is None:
-        if len(verdicts) > 1:
-            raise InvalidError(f"detector: name one of {', '.join(verdicts)}.")
-        [detector] = verdicts
-    if detector not in verdicts:
-        raise NotFoundError(f"detector: that post was judged only by {', '.join(verdicts)}.")
-    return verdicts[detector]
+def _past(held: Held, seq: int, name: str | None) -> tuple[str, bool, State]:
+    if not (stored := held.verdicts([seq]).get(seq)):
+        raise NotFoundError(f"seq: this user has no decision there; the last is {held.head.seq}.")
+    verdicts = {each.detector: each for each in stored}
+    verdict = verdicts[_one_of(list(verdicts), name)]
+    fresh = verdict.kept if verdict.fresh is None else verdict.fresh
+    spent = tuple(kept for kept in verdict.kept if kept not in fresh)
+    return verdict.model, verdict.screens, State(verdict.kept, verdict.logit, spent=spent)
+
+
+def _present(held: Held, name: str | None) -> tuple[str, bool, State]:
+    track = held.head.tracks[_one_of(list(held.head.tracks), name)]
+    return track.model, track.screens, track.state
+
+
+def _one_of(names: list[str], name: str | None) -> str:
+    if name is None and len(names) > 1:
+        raise InvalidError(f"detector: name one of {', '.join(names)}.")
+    if name is not None and name not in names:
+        raise NotFoundError(f"detector: that was judged only by {', '.join(names)}.")
+    return name or names[0]

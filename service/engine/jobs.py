@@ -14,7 +14,8 @@ from earlyrisk.service.stores.contract import UserKey
 class Request:
     """Work that is waited for: posts for a `handler`, or a `task` that needs the models.
 
-    A handler settles jobs in batches, which may hold those of several requests.
+    A handler settles jobs in batches, which may hold those of several requests. One that
+    `can_wait` is taken only when no other large one is there.
     """
 
     def __init__(
@@ -24,12 +25,13 @@ class Request:
         *,
         handler: Callable[[Sequence["Job"]], None] | None = None,
         task: Callable[[], Any] | None = None,
+        can_wait: bool = False,
     ) -> None:
         by_user: dict[str, dict[int, Post]] = defaultdict(dict)
         for item, (user, post) in enumerate(posts):
             by_user[user][item] = post
         self.jobs = [Job(self, UserKey(cohort, user), own) for user, own in by_user.items()]
-        self.handler, self.task = handler, task
+        self.handler, self.task, self.can_wait = handler, task, can_wait
         self.posts = max(1, len(posts))
         self.size = sum(job.size for job in self.jobs)
         self.arrived = perf_counter()

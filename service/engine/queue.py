@@ -1,7 +1,7 @@
 """The bounded queue between requests and the worker. It has no timer: a batch is what is waiting.
 
-Small requests have a lane, and room, of their own; large ones take turns in the other. Each
-user's jobs leave in the order that they came, one at a time.
+Small requests have a lane, and room, of their own; large ones take turns in another, and
+history in a third. Each user's jobs leave in the order that they came, one at a time.
 """
 
 import threading
@@ -35,6 +35,7 @@ class Load:
 SMALL = Load(32, 10_000)
 _SMALL_BATCH = Load(128, 24_000)
 _LARGE_BATCH = Load(1_024, 160_000)
+FULL = "The queue is full. Nothing was stored; send again shortly."
 
 
 class Queue:
@@ -42,13 +43,15 @@ class Queue:
         kept = Load(limits.max_queue_posts // 10, limits.max_queue_bytes // 10)
         rest = Load(limits.max_queue_posts - kept.posts, limits.max_queue_bytes - kept.size)
         self._whole, self._large_room = Load(limits.max_queue_posts, limits.max_queue_bytes), rest
-        self._small_room = kept
+        self._small_room, self._later_room = kept, Load(rest.posts // 2, rest.size // 2)
         self._small_load, self._large_load = Load(), Load()
         self._small: deque[Job] = deque()
         self._large: dict[Request, deque[Job]] = {}
+        self._later: dict[Request, deque[Job]] = {}
         self._lines: dict[UserKey, deque[Job]] = {}
         self._changed = threading.Condition()
         self._closed = False
+        self._full_for: set[bool] = set()
 
     @property
     def load(self) -> Load:
@@ -60,7 +63,10 @@ class Queue:
             if self._closed:
                 raise UnavailableError("The server is stopping; try again.")
             if not self._has_room(request):
-                raise BusyError("The queue is full. Nothing was stored; send again shortly.")
+                # The refusal of a very large request says nothing about the next.
+                if not _is_small(request) and self._large_load.posts >= request.posts:
+                    self._full_for.add(request.can_wait)
+                raise BusyError(FULL)
             self._load_of(request).add(request.posts, request.size)
             if request.task:
                 self._large[request] = deque()
@@ -70,11 +76,16 @@ class Queue:
                 self._offer(line)
             self._changed.notify()
 
+    def refuse_if_full(self, *, can_wait: bool) -> None:
+        """From when a large request of its kind finds no room, until another is answered."""
+        if can_wait in self._full_for:
+            raise BusyError(FULL)
+
     def wait(self) -> bool:
         """Block until there is work. False once the queue is closed and drained."""
         with self._changed:
-            self._changed.wait_for(lambda: self._small or self._large or self._closed)
-            return bool(self._small or self._large)
+            self._changed.wait_for(lambda: self._small or self._lane() or self._closed)
+            return bool(self._small or self._lane())
 
     def take_small(self) -> list[Job]:
         batch: list[Job] = []
@@ -87,16 +98,17 @@ class Queue:
         batch: list[Job] = []
         load = Load()
         with self._changed:
-            while self._large:
-                request, jobs = next(iter(self._large.items()))
+            lane = self._lane()
+            while lane:
+                request, jobs = next(iter(lane.items()))
                 if batch and (request.task or not _fits(jobs[0], load, _LARGE_BATCH)):
                     break  # It stays first, or smaller ones could pass it for ever.
-                del self._large[request]
+                del lane[request]
                 if request.task:
                     return request
                 _fill(batch, load, jobs, _LARGE_BATCH)
                 if jobs:
-                    self._large[request] = jobs
+                    lane[request] = jobs
                     break
         return batch
 
@@ -118,6 +130,8 @@ class Queue:
         """Its room is freed first, so that the sender's next request finds it."""
         with self._changed:
             self._load_of(request).add(-request.posts, -request.size)
+            if not _is_small(request):
+                self._full_for.clear()
         request.resolve()
 
     def close(self) -> None:
@@ -131,23 +145,28 @@ class Queue:
             return self._small_load.fits(*wanted, self._small_room) or self.load.fits(
                 *wanted, self._whole
             )
-        return self.load.fits(*wanted, self._large_room)
+        return self.load.fits(*wanted, self._later_room if request.can_wait else self._large_room)
+
+    def _lane(self) -> dict[Request, deque[Job]]:
+        return self._large or self._later
 
     def _load_of(self, request: Request) -> Load:
         return self._small_load if _is_small(request) else self._large_load
 
     def _offer(self, line: deque[Job]) -> None:
-        """A round's job that holds up its user's lone post goes ahead of the rest of its round."""
+        """A job that holds up a more urgent one of its user's goes ahead of its own request."""
         job = line[0]
         light = len(job.posts) <= SMALL.posts and job.size <= SMALL.size
         if light and any(_is_small(each.request) for each in line):
             self._small.append(job)
         else:
-            self._large.setdefault(job.request, deque()).append(job)
+            lane = self._later if all(each.request.can_wait for each in line) else self._large
+            lane.setdefault(job.request, deque()).append(job)
 
 
 def _is_small(request: Request) -> bool:
-    return not request.task and request.posts <= SMALL.posts and request.size <= SMALL.size
+    light = request.posts <= SMALL.posts and request.size <= SMALL.size
+    return light and not (request.task or request.can_wait)
 
 
 def _fits(job: Job, load: Load, budget: Load) -> bool:

@@ -1,29 +1,34 @@
-"""Reading back what was decided: rankings, users, decisions and alerts. It needs no model pass."""
+"""Reading back what was decided: rankings, users, posts, decisions and alerts. No model runs."""
 
 from collections.abc import Sequence
 
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.detector import Detector
-from earlyrisk.model.step import State
+from earlyrisk.model.state import State
 from earlyrisk.service import schema
-from earlyrisk.service.engine import cursors, ranking, records
-from earlyrisk.service.errors import GoneError, InvalidError, NotFoundError
-from earlyrisk.service.stores.contract import Record, Store, UserKey
+from earlyrisk.service.engine import cursors, feed, names, ranking, records
+from earlyrisk.service.engine.held import Held, with_user
+from earlyrisk.service.errors import InvalidError, NotFoundError
+from earlyrisk.service.stores.contract import Store, UserKey
 
 
 class Reader:
     def __init__(self, detectors: Sequence[Detector], store: Store) -> None:
-        self._boards = {detector.name: ranking.board_of(detector) for detector in detectors}
+        self.boards = {detector.name: ranking.board_of(detector) for detector in detectors}
         self._store = store
 
     def detector_name(self, name: str | None) -> str:
         """A served detector's name. It may be left out if there is only one."""
-        served = ", ".join(self._boards)
-        if name is None and len(self._boards) > 1:
+        served = ", ".join(self.boards)
+        if name is None and len(self.boards) > 1:
             raise InvalidError(f"detector: name one of {served}.")
-        if name is not None and name not in self._boards:
+        if name is not None and name not in self.boards:
             raise NotFoundError(f"detector: this server runs only {served}.")
         return name or served
+
+    def cohorts(self) -> list[schema.Cohort]:
+        found = sorted(self._store.cohorts().items())
+        return [schema.Cohort(name, users) for name, users in found if name != records.MODELS]
 
     def ranking(
         self,
@@ -33,31 +38,44 @@ class Reader:
         limit: int = 100,
         cursor: str | None = None,
         alerted: bool | None = None,
+        is_open: bool | None = None,
+        search: str = "",
     ) -> schema.RankingPage:
-        board = self._boards[self.detector_name(detector)]
+        board, partial = self.boards[self.detector_name(detector)], False
         listing = f"ranking {cohort} {board.hex()}"
         after = cursors.unpack(listing, cursor, bytes) if cursor else b""
-        ranges = ranking.ranges(board, alerted=alerted, after=after)
-        entries = sorted(self._store.scan(cohort, ranges, limit + 1), key=ranking.place_of)
+        ranges = ranking.ranges(board, among=ranking.flags(alerted, is_open), after=after)
+        if search.strip():
+            found, partial = names.search(self._store, cohort, search)
+            entries = [
+                entry
+                for held in Held.many(self._store, [UserKey(cohort, user) for user in found])
+                for entry in ranking.entries_of(held.key.user, held.head.tracks).values()
+                if any(low < entry < high for low, high in ranges)
+            ]
+        else:
+            entries = self._store.scan(cohort, ranges, limit + 1)
+        entries.sort(key=ranking.place_of)
         page, more = entries[:limit], len(entries) > limit
         following = cursors.pack(listing, ranking.place_of(page[-1])) if more else None
-        # A user whose first alert came between the reads of the two ranges is in both.
+        # A user whose alert came between the reads of two ranges is in both.
         users: dict[str, schema.RankedUser] = {}
         for each in map(ranking.ranked_user, page):
             users.setdefault(each.user, each)
-        return schema.RankingPage(list(users.values()), following)
+        return schema.RankingPage(list(users.values()), following, partial)
 
     def user(self, key: UserKey) -> schema.User:
-        head = records.head_of(self.record(key, []))
+        head, alerts = with_user(
+            self._store, key, lambda held: (held.head, held.alerts(held.head.alerts))
+        )
         standings = []
         for name, track in head.tracks.items():
-            rank = None
-            if self._boards.get(name) == track.board:
+            rank, state, alert = None, track.state, alerts.get(track.alert or "")
+            if self.boards.get(name) == track.board:
                 place = ranking.place_of(ranking.entry_of(key.user, track))
                 rank = 1 + self._store.count(key.cohort, ranking.ranges(track.board, before=place))
-            state = track.state
-            standings.append(schema.Standing(name, state.score, rank, state.decision, track.alert))
-        return schema.User(key.user, head.posts, standings)
+            standings.append(schema.Standing(name, state.score, rank, state.decision, alert))
+        return schema.User(key.user, head.posts, head.seq, standings)
 
     def decisions(
         self,
@@ -68,37 +86,41 @@ class Reader:
         cursor: str | None = None,
     ) -> schema.DecisionPage:
         """The decisions on the next `limit` posts. History outlives the detector that made it."""
-        listing = f"decisions {key.cohort} {key.user}"
-        after = max(0, cursors.unpack(listing, cursor, int)) if cursor else 0
-        head = records.head_of(self.record(key, []))
-        if detector is not None and detector not in head.tracks:
-            self.detector_name(detector)
-        seqs = range(after + 1, min(head.posts, after + limit) + 1)
-        fields = self.record(key, [records.verdicts_field(seq) for seq in seqs]).fields
-        decisions = [
-            verdict.decision(key.user, seq)
-            for seq in seqs
-            if (stored := fields.get(records.verdicts_field(seq)))
-            for verdict in records.decode_verdicts(stored)
-            if detector in (None, verdict.detector)
-        ]
-        more = after + limit < head.posts
-        return schema.DecisionPage(
-            decisions, cursors.pack(listing, after + limit) if more else None
-        )
+
+        def read(held: Held) -> schema.DecisionPage:
+            if detector is not None and detector not in held.head.tracks:
+                self.detector_name(detector)
+            seqs, following = _page(held, "decisions", limit, cursor)
+            decisions = [
+                verdict.decision(key.user, seq)
+                for seq, verdicts in held.verdicts(seqs).items()
+                for verdict in verdicts
+                if detector in (None, verdict.detector)
+            ]
+            return schema.DecisionPage(decisions, following)
+
+        return with_user(self._store, key, read)
+
+    def posts(
+        self, key: UserKey, *, limit: int = 100, cursor: str | None = None, start: int = 1
+    ) -> schema.PostPage:
+        def read(held: Held) -> schema.PostPage:
+            seqs, following = _page(held, "posts", limit, cursor, start)
+            posts = [
+                schema.HeldPost(seq, p.kind, p.id, p.date, p.received, p.title, p.text, p.erased)
+                for seq, p in held.posts(seqs).items()
+            ]
+            return schema.PostPage(posts, following)
+
+        return with_user(self._store, key, read)
 
     def alerts(
         self, cohort: str, *, limit: int = 100, cursor: str | None = None
     ) -> schema.AlertPage:
-        listing, identity = f"alerts {cohort}", self._store.identity
-        after: list[int] = []
-        if cursor:
-            source, after = cursors.unpack(listing, cursor, tuple[str, list[int]])
-            if source != identity:
-                raise GoneError("cursor: it comes from another store; start again without one.")
-        entries, place = self._store.feed(cohort, after, limit)
-        alerts = [records.alert_of(entry) for entry in entries]
-        return schema.AlertPage(alerts, cursors.pack(listing, (identity, place)))
+        return feed.page(self._store, cohort, limit, cursor)
+
+    def alerts_of(self, key: UserKey) -> list[schema.Alert]:
+        return with_user(self._store, key, Held.alerts_raised)
 
     def answers(
         self, cohort: str, detector: str, decisions: Sequence[Decision] = ()
@@ -110,16 +132,18 @@ class Reader:
             if each.detector == detector
         }
         others = sorted(set(self._store.users(cohort)) - answers.keys())
-        heads = self._store.read([(UserKey(cohort, user), [records.HEAD]) for user in others])
-        for user, record in zip(others, heads, strict=True):
-            track = records.head_of(record).tracks.get(detector)
+        for held in Held.many(self._store, [UserKey(cohort, user) for user in others]):
+            track = held.head.tracks.get(detector)
             state = track.state if track else State()
-            answers[user] = schema.Answer(user, state.decision, state.score)
+            answers[held.key.user] = schema.Answer(held.key.user, state.decision, state.score)
         return list(answers.values())
 
-    def record(self, key: UserKey, fields: Sequence[str]) -> Record:
-        """The head and the named fields of a user who must exist."""
-        [record] = self._store.read([(key, [records.HEAD, *fields])])
-        if not record.version:
-            raise NotFoundError(f"user: cohort {key.cohort} has no such user.")
-        return record
+
+def _page(
+    held: Held, what: str, limit: int, cursor: str | None, start: int = 1
+) -> tuple[range, str | None]:
+    """The next `seq`s, and the cursor that follows them."""
+    listing = f"{what} {held.key.cohort} {held.key.user}"
+    start = max(held.head.first, cursors.unpack(listing, cursor, int) if cursor else start)
+    end = min(start + limit, held.head.seq + 1)
+    return range(start, end), cursors.pack(listing, end) if end <= held.head.seq else None

@@ -1,55 +1,103 @@
 """What the engine keeps in a user's fields, as MessagePack. This is part of the stored format."""
 
 import hashlib
-from datetime import datetime
+from datetime import UTC, datetime
 
 import msgspec
 
 from earlyrisk.model.corpus import Post
 from earlyrisk.model.decision import Decision
-from earlyrisk.model.step import State
+from earlyrisk.model.state import State
 from earlyrisk.service.errors import UnavailableError
-from earlyrisk.service.schema import Alert
-from earlyrisk.service.stores.contract import FORMAT_VERSION, Record
+from earlyrisk.service.schema import Alert, PostKind
+from earlyrisk.service.stores.contract import FORMAT_VERSION, HEAD, Record
 
-HEAD = "head"
+MODELS = ".models"
+"""The cohort that holds models in place of users. No route can name it."""
 encode = msgspec.msgpack.encode
 
 
-class Track(msgspec.Struct):
+class Track(msgspec.Struct, omit_defaults=True):
     """A user under one detector's name."""
 
     board: bytes
     """The ranking that the state belongs to. It changes with the model or the selection."""
+    model: str
+    screens: bool
     seq: int
+    """The last post that the state has seen."""
     state: State
-    alert: Alert | None
+    alert: str | None = None
+    """The latest one's id."""
+    spent_until: int = 0
+    """The posts up to this one were reviewed, or came before the detector did."""
+    partial: bool = False
+    """Whether the set was rebuilt from only a part of the history."""
 
 
 class Head(msgspec.Struct):
     """The one field that every commit rewrites."""
 
     version: int = FORMAT_VERSION
+    seq: int = 0
     posts: int = 0
+    """How many are held: no edit adds one, and a deletion takes one."""
+    first: int = 1
+    """The posts before this one have been pruned."""
+    oldest: datetime | None = None
+    """The earliest `held_since` of the posts."""
     tracks: dict[str, Track] = {}
+    readers: list[str] = []
+    """Each `reader_of` under which the user may have vectors."""
+    alerts: list[str] = []
+
+    @property
+    def seqs(self) -> range:
+        return range(self.first, self.seq + 1)
 
 
-class StoredPost(msgspec.Struct, array_like=True):
+class StoredPost(msgspec.Struct, array_like=True, omit_defaults=True):
     text: str
     title: str
     date: datetime | None
     id: str | None
     received: datetime
+    kind: PostKind = "post"
+    erased: bool = False
+    no_news_to: tuple[str, ...] = ()
+    """For an edit of a spent post, the detectors for which it is spent too."""
 
-    def post(self) -> Post:
-        return Post(self.text, self.title, self.date, self.id)
+    @property
+    def content(self) -> str:
+        return Post(self.text, self.title).content
+
+    @property
+    def written(self) -> float:
+        """History with no date is older than any post that has one."""
+        if self.date is None and self.kind == "backfill":
+            return float("-inf")
+        return (self.date or self.received).timestamp()
+
+    @property
+    def held_since(self) -> datetime:
+        """From when retention counts."""
+        if self.date is None or self.kind == "edit":
+            return self.received
+        return min(self.date, self.received)
+
+    def spent(self, detector: str) -> bool:
+        """From the start, that is, with no review."""
+        return self.kind in ("backfill", "deletion") or detector in self.no_news_to
 
 
 class Receipt(msgspec.Struct, array_like=True):
-    """Where the post with some id is, and a digest of its text."""
+    """Where the post with some id is."""
 
     seq: int
-    digest: bytes
+    latest: int
+    """The `seq` of its last edit, or of its deletion."""
+    digest: bytes | None
+    """Of its text, for as long as that is the text it came with."""
 
 
 class Verdict(msgspec.Struct, array_like=True):
@@ -64,6 +112,8 @@ class Verdict(msgspec.Struct, array_like=True):
     alert_seq: int | None
     kept: tuple[int, ...]
     screens: bool
+    fresh: tuple[int, ...] | None
+    """None if no post of the set was spent."""
 
     @classmethod
     def of(cls, decision: Decision, state: State, screens: bool) -> "Verdict":
@@ -77,6 +127,7 @@ class Verdict(msgspec.Struct, array_like=True):
             decision.alert_seq,
             state.kept,
             screens,
+            state.set.fresh if state.spent else None,
         )
 
     def decision(self, user: str, seq: int) -> Decision:
@@ -95,6 +146,7 @@ class Verdict(msgspec.Struct, array_like=True):
 
 _HEAD = msgspec.msgpack.Decoder(Head)
 decode_post = msgspec.msgpack.Decoder(StoredPost).decode
+decode_alert = msgspec.msgpack.Decoder(Alert).decode
 decode_receipt = msgspec.msgpack.Decoder(Receipt).decode
 decode_verdicts = msgspec.msgpack.Decoder(list[Verdict]).decode
 
@@ -114,23 +166,27 @@ def verdicts_field(seq: int) -> str:
     return f"d:{seq}"
 
 
-def vector_field(reads_as: str, screens: bool, seq: int) -> str:
+def reader_of(reads_as: str, screens: bool) -> str:
     """Behind a screen a post may have another vector, so the two are kept apart."""
-    return f"{'s' if screens else 'v'}:{reads_as}:{seq}"
+    return f"{'s' if screens else 'v'}:{reads_as}"
+
+
+def vector_field(reader: str, seq: int) -> str:
+    return f"{reader}:{seq}"
 
 
 def receipt_field(post_id: str) -> str:
     return f"i:{hashlib.blake2b(post_id.encode(), digest_size=12).hexdigest()}"
 
 
+def alert_field(alert_id: str) -> str:
+    return f"a:{alert_id}"
+
+
 def digest(post: Post) -> bytes:
     return hashlib.blake2b(post.content.encode(), digest_size=12).digest()
 
 
-def feed_entry(alert: Alert) -> bytes:
-    """It starts with the time, by which a store merges its buckets."""
-    return int(alert.time.timestamp() * 1e6).to_bytes(8) + encode(alert)
-
-
-def alert_of(entry: bytes) -> Alert:
-    return msgspec.msgpack.decode(entry[8:], type=Alert)
+def stored(post: Post, kind: PostKind) -> StoredPost:
+    date = post.date and (post.date if post.date.tzinfo else post.date.replace(tzinfo=UTC))
+    return StoredPost(post.text, post.title, date, post.id, datetime.now(UTC), kind)

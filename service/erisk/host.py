@@ -28,7 +28,7 @@ def create_host(
 
     # Everything here is `async` and does not await once it has the body, so requests take turns.
     async def stream_of(request: Request, token: str) -> Stream:
-        guard.check(request.headers, "/v1/", None)  # Every route is as private as the service's.
+        guard.check_origin(request.headers, private=True)  # As the service's /v1 routes are.
         if (token := unquote(token)) not in streams:
             streams[token] = Stream(corpus, runs)
             log.info("Stream %d began.", len(streams))
@@ -75,5 +75,5 @@ def create_host(
         )
 
     problems.install(app)
-    app.add_middleware(Gate, metrics=Metrics(), api_key=None)
+    app.add_middleware(Gate, metrics=Metrics(), keys=guard.Keys())
     return app

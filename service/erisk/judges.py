@@ -9,7 +9,7 @@ from earlyrisk.service.client import Client
 from earlyrisk.service.erisk.errors import ContestError, PassingError
 from earlyrisk.service.erisk.patience import Timing, persist
 from earlyrisk.service.erisk.state import RunIdentity
-from earlyrisk.service.errors import NotFoundError, ServiceError
+from earlyrisk.service.errors import NotFoundError, ServiceError, may_pass
 from earlyrisk.service.remote import replay_to, served_detectors
 from earlyrisk.service.stores.contract import UserKey
 
@@ -43,7 +43,7 @@ class LocalJudge:
 
     def held(self, cohort: str, user: str) -> int:
         try:
-            return self._engine.reader.user(UserKey(cohort, user)).posts
+            return self._engine.reader.user(UserKey(cohort, user)).seq
         except NotFoundError:
             return 0
 
@@ -74,7 +74,7 @@ class RemoteJudge:
     def held(self, cohort: str, user: str) -> int:
         self._client.cohort = cohort
         try:
-            return _persist(lambda: self._client.user(user), self._patience).posts
+            return _persist(lambda: self._client.user(user), self._patience).seq
         except NotFoundError:
             return 0
 
@@ -87,7 +87,7 @@ def _persist(call: Callable[[], Result], patience: float) -> Result:
         try:
             return call()
         except ServiceError as error:
-            if error.status == 429 or error.status >= 500:
+            if may_pass(error):
                 raise PassingError(f"--url: {error}") from None
             raise
 

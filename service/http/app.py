@@ -7,16 +7,17 @@ from fastapi_offline import FastAPIOffline
 from pydantic import TypeAdapter
 
 from earlyrisk.service.engine.engine import Engine
-from earlyrisk.service.http import intake, probes, problems, results
+from earlyrisk.service.http import alerts, intake, probes, problems, results
+from earlyrisk.service.http.bodies import SCHEMAS, Bodies
 from earlyrisk.service.http.gate import Gate
+from earlyrisk.service.http.guard import Keys
 from earlyrisk.service.http.telemetry import NO_TELEMETRY
 from earlyrisk.service.schema import Problem
 
-_SCHEMAS = "#/components/schemas/"
 
-
-def create_app(engine: Engine, api_key: str | None = None) -> FastAPI:
-    problem = {problems.MEDIA_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}
+def create_app(engine: Engine, api_key: str | Keys | None = None) -> FastAPI:
+    keys = api_key if isinstance(api_key, Keys) else Keys(api_key)
+    problem = {problems.MEDIA_TYPE: {"schema": {"$ref": f"{SCHEMAS}Problem"}}}
     # The docs page is served from the package: no other site's script runs on this origin.
     app = FastAPIOffline(
         title="earlyrisk",
@@ -29,23 +30,22 @@ def create_app(engine: Engine, api_key: str | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         telemetry=NO_TELEMETRY,
     )
-    app.state.engine = engine
-    for routes in (intake, results, probes):
+    app.state.engine, app.state.bodies = engine, Bodies(engine.limits)
+    for routes in (intake, results, alerts, probes):
         app.include_router(routes.router)
     problems.install(app)
-    app.add_middleware(
-        Gate, metrics=engine.metrics, api_key=api_key, shortcut=intake.posts_unrouted
-    )
+    app.add_middleware(Gate, metrics=engine.metrics, keys=keys, shortcut=intake.posts_unrouted)
     generate = app.openapi
-    app.openapi = lambda: _completed(generate(), keyed=bool(api_key))  # type: ignore[method-assign]
+    app.openapi = lambda: _completed(generate(), keyed=bool(keys))  # type: ignore[method-assign]
     return app
 
 
 def _completed(document: dict[str, Any], *, keyed: bool) -> dict[str, Any]:
     """Add what FastAPI cannot see: the bodies that routes parse themselves, and the key."""
     components = document["components"]
-    for name, shape in (intake.BODIES | {"Problem": TypeAdapter(Problem)}).items():
-        schema = shape.json_schema(ref_template=f"{_SCHEMAS}{{model}}")
+    shapes = {**intake.BODIES, **alerts.BODIES, "Problem": TypeAdapter(Problem)}
+    for name, shape in shapes.items():
+        schema = shape.json_schema(ref_template=f"{SCHEMAS}{{model}}")
         components["schemas"] |= schema.pop("$defs", {}) | {name: schema}
     if keyed:
         components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}

@@ -1,14 +1,20 @@
-"""What every request passes through: the guard, the last-resort error handler and the metrics."""
+"""What every request passes through: the guard, the last error handler, metrics and log."""
 
+import logging
+import secrets
 from collections.abc import Awaitable, Callable
+from functools import cache
 from time import perf_counter
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from earlyrisk.service import logs
 from earlyrisk.service.http import guard, problems
 from earlyrisk.service.metrics import Metrics
+
+log = logging.getLogger(__name__)
 
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _HEADERS = [
@@ -26,28 +32,40 @@ class Gate:
         app: ASGIApp,
         *,
         metrics: Metrics,
-        api_key: str | None,
+        keys: guard.Keys,
         shortcut: Callable[[Scope, Receive], Awaitable[ASGIApp | None]] | None = None,
     ) -> None:
-        self._app, self._metrics, self._api_key, self._shortcut = app, metrics, api_key, shortcut
+        self._app, self._keys, self._shortcut = app, keys, shortcut
+        self._counted, self._timed = (
+            cache(metrics.requests.labels),
+            cache(metrics.request_seconds.labels),
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         start, status = perf_counter(), 499  # The usual code for a client that left.
+        headers, name = Headers(scope=scope), secrets.token_hex(8)
+        logs.request_id.set(name)
 
         async def send_noting_status(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message["headers"], *_HEADERS]
+                message["headers"] = [
+                    *message["headers"],
+                    *_HEADERS,
+                    (b"x-request-id", name.encode()),
+                ]
+                if status == 408 or (status == 413 and "content-length" not in headers):
+                    message["headers"].append((b"connection", b"close"))  # It may never end.
             await send(message)
 
         # Routes match the path as it was sent, so that %2F in a name is not taken for a slash.
         scope["path"] = scope["raw_path"].decode("latin-1")
         try:
-            guard.check(Headers(scope=scope), scope["path"], self._api_key)
+            scope["rights"] = guard.check(headers, scope["method"], scope["path"], self._keys)
             answer = await self._shortcut(scope, receive) if self._shortcut else None
             await (answer or self._app)(scope, receive, send_noting_status)
         except ClientDisconnect:
@@ -56,5 +74,19 @@ class Gate:
             await problems.respond(error)(scope, receive, send_noting_status)
         route = getattr(scope.get("route"), "path", "other")
         method = scope["method"] if scope["method"] in _METHODS else "other"
-        self._metrics.requests.labels(method, route, status).inc()
-        self._metrics.request_seconds.labels(route).observe(perf_counter() - start)
+        seconds = perf_counter() - start
+        self._counted(method, route, status).inc()
+        self._timed(route).observe(seconds)
+        if log.isEnabledFor(level := _level(method, route, status)):
+            about = logs.fields(
+                method=method, route=route, status=status, ms=round(seconds * 1e3, 1)
+            )
+            log.log(level, "Request", extra=about)
+
+
+def _level(method: str, route: str, status: int) -> int:
+    """Failures, erasures and reviews are logged by default. A flood of 429s is not."""
+    if status >= 500:
+        return logging.WARNING
+    noted = method == "DELETE" or route.endswith("/review")
+    return logging.INFO if status != 429 and (noted or status >= 400) else logging.DEBUG

@@ -1,8 +1,10 @@
 """The routes for operators. They need no key and hold no user data."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import PlainTextResponse, Response
 
 from earlyrisk.service.engine.engine import Engine
 from earlyrisk.service.errors import UnavailableError
@@ -20,19 +22,16 @@ async def health(engine: TheEngine) -> dict[str, str]:
 @router.get("/readyz")
 def readiness(engine: TheEngine) -> dict[str, str]:
     """Fails also while the store does not answer."""
-    engine.store.ping()
+    engine.check_store()
     return _status(engine)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-async def metrics(engine: TheEngine) -> Response:
+def metrics(engine: TheEngine) -> Response:
     """Prometheus metrics."""
+    with suppress(UnavailableError):
+        engine.check_store()
     return Response(generate_latest(engine.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> Response:
-    return RedirectResponse("docs")
 
 
 def _status(engine: Engine) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Every error as RFC 9457 problem details."""
 
 import logging
-import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from http import HTTPStatus
@@ -13,7 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from earlyrisk.service.errors import InvalidError, ServiceError
+from earlyrisk.service import logs
+from earlyrisk.service.errors import GoneError, InvalidError, ServiceError
 from earlyrisk.service.schema import Problem
 
 log = logging.getLogger(__name__)
@@ -42,15 +42,16 @@ def respond(error: Exception) -> JSONResponse:
         status, headers = error.status_code, error.headers
         detail = f"{error.detail}. The routes are listed at /docs."
     else:
-        # Its message could quote a post, so only its type and place are logged.
-        frames = "".join(traceback.format_tb(error.__traceback__))
-        log.error("A request failed with %s:\n%s", type(error).__name__, frames)
+        log.error("A request failed", extra=logs.fields(**logs.failure(error)))
         status, detail = (
             500,
             "The server failed; its log has the place. Resending with ids is safe.",
         )
-    problem = Problem("about:blank", HTTPStatus(status).phrase, status, detail)
-    return JSONResponse(asdict(problem), status, headers or _HEADERS.get(status), MEDIA_TYPE)
+    restart = error.restart if isinstance(error, GoneError) else None
+    phrase = HTTPStatus(status).phrase
+    problem = Problem("about:blank", phrase, status, detail, logs.request_id.get(), restart)
+    given = {name: value for name, value in asdict(problem).items() if value is not None}
+    return JSONResponse(given, status, headers or _HEADERS.get(status), MEDIA_TYPE)
 
 
 def invalid(location: Sequence[Any], message: str) -> InvalidError:

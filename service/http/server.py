@@ -34,6 +34,7 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
             app,
             access_log=False,  # Paths hold user names and tokens.
             log_level="warning",
+            log_config=None,
             server_header=False,
             timeout_keep_alive=75,
             proxy_headers=False,  # Nothing reads the client's address.

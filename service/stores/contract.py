@@ -1,20 +1,24 @@
 """What a store does. It keeps three things for each user, all of them opaque bytes.
 
-- Fields: named values, which a commit adds or overwrites.
-- Index entries: the user's part of their cohort's one sorted index, replaced by each commit.
+- Fields: named values. `HEAD` is rewritten by every commit; the others seldom are.
+- Index entries: the user's part of their cohort's one sorted index, each in a named slot.
 - Feed entries: appended to the cohort's feed.
 
 A store that is down or full raises `UnavailableError`.
 """
 
+import hashlib
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from earlyrisk.service.errors import GoneError, StoreError
+from earlyrisk.service.errors import StoreError
 
 FORMAT_VERSION = 1
+HEAD = "head"
+MARK_SECONDS = 3_600
+"""How long an erasure's mark is kept: longer than any post waits."""
 
 
 class UserKey(NamedTuple):
@@ -28,46 +32,81 @@ class Record(NamedTuple):
     fields: dict[str, bytes]
 
 
+class Usage(NamedTuple):
+    """In bytes, of the fullest node."""
+
+    used: int
+    limit: int
+
+
 @dataclass(frozen=True)
 class Commit:
     key: UserKey
     expected: str
     """The version that was read. Under any other, nothing is written."""
     fields: Mapping[str, bytes]
-    index: Sequence[bytes] = ()
+    index: Mapping[str, bytes] = field(default_factory=dict)
     feed: Sequence[bytes] = ()
+    removed: Sequence[str] = ()
+    """Fields to remove."""
+    frees: bool = False
+    """It erases something, so a full store takes it."""
+    age: float = 0.0
+    """Seconds since its request came. If its user has been erased since, so has this commit."""
     token: str = field(default_factory=lambda: secrets.token_hex(12))
     """Becomes the user's version, so no version is ever used again."""
+
+    @property
+    def stride(self) -> int:
+        """How far its feed entries lie apart.
+
+        At random, so that a position which a failover or a restore lost is not used again.
+        """
+        return 1 + int(self.token[:6], 16)
 
 
 class Store(Protocol):
     kind: str
-    identity: str
-    """Made at random when the store is created."""
+    durability: str
+    """What an answered post survives, in words."""
 
-    def read(self, wanted: Sequence[tuple[UserKey, Sequence[str]]]) -> list[Record]:
-        """Those of the named fields that exist, at one instant for each user."""
+    def read(self, wanted: Sequence[tuple[UserKey, Sequence[str] | None]]) -> list[Record]:
+        """Those of the named fields that exist, or all of them, at one instant for each user."""
 
     def commit(self, commits: Sequence[Commit]) -> list[bool]:
         """Whether each was applied, whole and durably. Inner retries never apply one twice."""
 
+    def cohorts(self) -> dict[str, int]:
+        """How many users each has."""
+
     def users(self, cohort: str) -> list[str]: ...
 
     def scan(self, cohort: str, ranges: Sequence[tuple[bytes, bytes]], limit: int) -> list[bytes]:
-        """The first `limit` index entries of each range, bounds excluded, in any order."""
+        """At least the first `limit` index entries of each range, bounds excluded, in any order."""
 
     def count(self, cohort: str, ranges: Sequence[tuple[bytes, bytes]]) -> int:
         """How many index entries lie in the ranges, bounds excluded."""
 
-    def feed(self, cohort: str, after: Sequence[int], limit: int) -> tuple[list[bytes], list[int]]:
+    def feed(
+        self, cohort: str, after: Sequence[int], limit: int
+    ) -> tuple[list[bytes], list[int]] | None:
         """Entries after a place (empty for the start), and the place after those.
 
         Where the order of commits is not known, entries come in the order of their bytes.
+        None if this store has never been at that place.
         """
 
-    def erase(self, cohort: str, users: Sequence[str]) -> None: ...
+    def erase(self, cohort: str, user: str | None = None) -> None:
+        """A user or the whole cohort, with their commits that are on the way."""
 
-    def ping(self) -> None: ...
+    def discard(self, key: UserKey, version: str) -> bool:
+        """Erase a user only if they are still at that version."""
+
+    def sweep(self) -> None:
+        """Clear the store's files of what was erased or overwritten, as far as it can."""
+
+    def usage(self) -> Usage:
+        """It fails if any part of the store is down."""
 
     def close(self) -> None: ...
 
@@ -80,13 +119,6 @@ def check_format(version: int, place: str) -> None:
         )
 
 
-def check_place(after: Sequence[int], ends: Sequence[int]) -> list[int]:
-    """A place past the feed's end would skip alerts in silence."""
-    place = list(after) or [0] * len(ends)
-    if len(place) != len(ends) or not all(
-        0 <= at <= end for at, end in zip(place, ends, strict=True)
-    ):
-        raise GoneError(
-            "cursor: the store has lost that part of the feed; start again without one."
-        )
-    return place
+def mark_of(cohort: str, user: str | None = None) -> str:
+    """What an erasure leaves for a while, to turn away posts that were accepted before it."""
+    return hashlib.blake2b(f"{cohort}:{user or ''}".encode(), digest_size=5).hexdigest()

@@ -1,82 +1,89 @@
 """The deployed store: Redis 7 or Valkey, one node or a cluster."""
 
+import hashlib
 import heapq
 import json
-import secrets
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import redis
-from redis.backoff import ExponentialBackoff
-from redis.exceptions import RedisClusterException
-from redis.retry import Retry
-
-from earlyrisk.service.errors import StoreError, UnavailableError
 from earlyrisk.service.stores.contract import (
     FORMAT_VERSION,
+    MARK_SECONDS,
     Commit,
     Record,
+    Usage,
     UserKey,
     check_format,
-    check_place,
+    mark_of,
 )
 from earlyrisk.service.stores.redis_keys import BUCKETS, STORE_KEY, Keys
+from earlyrisk.service.stores.redis_link import Command, Link
 
-# Sent whole with EVAL: in a cluster's pipeline, EVALSHA fails after a restart.
-_COMMIT = Path(__file__).with_name("commit.lua").read_bytes()
-_ERASE = Path(__file__).with_name("erase.lua").read_bytes()
-_FAILURES = (redis.RedisError, RedisClusterException)
+_BODY, _ERASE, _MARK = (
+    Path(__file__).with_name(f"{name}.lua").read_bytes() for name in ("commit", "erase", "mark")
+)
+_COMMIT, _FREEING = b"#!lua\n" + _BODY, b"#!lua flags=allow-oom\n" + _BODY
+_COMMIT_SHA = hashlib.sha1(_COMMIT, usedforsecurity=False).hexdigest()
 
 
 class RedisStore:
     kind = "redis"
 
     def __init__(self, url: str) -> None:
-        try:
-            self._client = _connect(url)
-            if self._client.get(STORE_KEY) is None:
-                new = {"format": FORMAT_VERSION, "buckets": BUCKETS, "id": secrets.token_hex(8)}
-                self._client.set(STORE_KEY, json.dumps(new), nx=True)
-            held = json.loads(self._client.get(STORE_KEY))
-        except _FAILURES as error:
-            raise StoreError(f"Redis does not answer at --redis-url: {error}") from error
-        except ValueError:  # Its message could quote a password.
-            raise StoreError("Write --redis-url as redis://[:PASSWORD@]HOST:PORT.") from None
+        self._link = Link(url)
+        self._run, self.durability = self._link.run, self._link.durability
+        if self._run([("GET", STORE_KEY)]) == [None]:
+            new = json.dumps({"format": FORMAT_VERSION, "buckets": BUCKETS})
+            self._run([("SET", STORE_KEY, new, "NX")])
+        held = json.loads(*self._run([("GET", STORE_KEY)]))
         check_format(held["format"], "The Redis store")
-        self.identity: str = held["id"]
         self._keys = Keys(held["buckets"])
 
-    def read(self, wanted: Sequence[tuple[UserKey, Sequence[str]]]) -> list[Record]:
+    def read(self, wanted: Sequence[tuple[UserKey, Sequence[str] | None]]) -> list[Record]:
         replies = self._run(
-            ("HMGET", self._keys.record(key), ".version", *names) for key, names in wanted
+            ("HGETALL", self._keys.record(key))
+            if names is None
+            else ("HMGET", self._keys.record(key), ".version", *names)
+            for key, names in wanted
         )
-        return [
-            Record(
-                (version or b"").decode(),
-                {
-                    name: value
-                    for name, value in zip(names, values, strict=True)
-                    if value is not None
-                },
-            )
-            for (_, names), (version, *values) in zip(wanted, replies, strict=True)
-        ]
+        return [_record(names, reply) for (_, names), reply in zip(wanted, replies, strict=True)]
 
     def commit(self, commits: Sequence[Commit]) -> list[bool]:
+        # On one node, MULTI gives the whole batch one sync to disk; but a full Redis refuses it.
+        # Elsewhere the script is sent whole each time, since EVALSHA fails after a restart.
+        together = not self._link.clustered and not any(each.frees for each in commits)
         scripts = (
-            self._script(
-                _COMMIT,
-                each.key,
-                *(each.expected, each.token, len(each.index), len(each.feed)),
-                *chain(each.index, each.feed, *each.fields.items()),
+            (
+                *(
+                    ("EVALSHA", _COMMIT_SHA)
+                    if together and number
+                    else ("EVAL", _FREEING if each.frees else _COMMIT)
+                ),
+                *self._about(each.key),
+                *(each.expected, each.token, each.stride, each.age),
+                *(mark_of(*each.key), mark_of(each.key.cohort)),
+                *(len(each.index), len(each.feed), len(each.removed)),
+                *chain(*each.index.items(), each.feed, each.removed, *each.fields.items()),
             )
-            for each in commits
+            for number, each in enumerate(commits)
         )
-        # On one node, MULTI gives the whole batch one sync to disk.
-        together = isinstance(self._client, redis.Redis)
         return [bool(applied) for applied in self._run(scripts, transaction=together)]
+
+    def cohorts(self) -> dict[str, int]:
+        listed = self._run(("SMEMBERS", key) for key in self._keys.of_store("cohorts"))
+        places = [
+            (cohort, self._keys.of_cohort(cohort, "users")[bucket])
+            for bucket, own in enumerate(listed)
+            for cohort in map(bytes.decode, own)
+        ]
+        counts: Counter[str] = Counter()
+        sizes = self._run(("SCARD", key) for _, key in places)
+        for (cohort, _), size in zip(places, sizes, strict=True):
+            counts[cohort] += size
+        return dict(counts)
 
     def users(self, cohort: str) -> list[str]:
         replies = self._run(("SMEMBERS", key) for key in self._keys.of_cohort(cohort, "users"))
@@ -88,16 +95,23 @@ class RedisStore:
     def count(self, cohort: str, ranges: Sequence[tuple[bytes, bytes]]) -> int:
         return sum(self._over_index("ZLEXCOUNT", cohort, ranges))
 
-    def feed(self, cohort: str, after: Sequence[int], limit: int) -> tuple[list[bytes], list[int]]:
-        ends = self._run(("GET", key) for key in self._keys.feed_ends())
-        place = check_place(after, [int(end or 0) for end in ends])
+    def feed(
+        self, cohort: str, after: Sequence[int], limit: int
+    ) -> tuple[list[bytes], list[int]] | None:
+        feeds, positions = self._keys.of_cohort(cohort, "feed"), self._keys.of_store("positions")
+        if len(place := list(after) or [0] * len(feeds)) != len(feeds):
+            return None
         replies = self._run(
             ("ZRANGEBYSCORE", key, f"({at}", "+inf", "WITHSCORES", "LIMIT", 0, limit)
-            for key, at in zip(self._keys.of_cohort(cohort, "feed"), place, strict=True)
+            for key, at in zip(feeds, place, strict=True)
         )
+        # Checked after the read, so that a failover between the two is noticed.
+        known = (("ZCOUNT", key, at, at) for key, at in zip(positions, place, strict=True) if at)
+        if not all(self._run(known)):
+            return None
         buckets = [
-            [(entry, bucket, int(at)) for entry, at in zip(flat[::2], flat[1::2], strict=True)]
-            for bucket, flat in enumerate(replies)
+            [(entry, bucket, int(float(at))) for entry, at in zip(own[::2], own[1::2], strict=True)]
+            for bucket, own in enumerate(replies)
         ]
         entries = []
         # A merge takes each bucket's entries in their own order, so it leaves no gap behind.
@@ -106,20 +120,35 @@ class RedisStore:
             place[bucket] = at
         return entries, place
 
-    def erase(self, cohort: str, users: Sequence[str]) -> None:
+    def erase(self, cohort: str, user: str | None = None) -> None:
+        marks = [self._keys.marks(UserKey(cohort, user))] if user else self._keys.of_store("marks")
+        self._run(("EVAL", _MARK, 1, key, mark_of(cohort, user), MARK_SECONDS) for key in marks)
+        users = [user] if user else self.users(cohort)
         for start in range(0, len(users), 1_000):
-            chunk = users[start : start + 1_000]
-            self._run(self._script(_ERASE, UserKey(cohort, user)) for user in chunk)
+            keys = [UserKey(cohort, each) for each in users[start : start + 1_000]]
+            self._run(("EVAL", _ERASE, *self._about(key)) for key in keys)
 
-    def ping(self) -> None:
-        self._run(("EXISTS", key) for key in self._keys.feed_ends())
+    def discard(self, key: UserKey, version: str) -> bool:
+        return self._run([("EVAL", _ERASE, *self._about(key), version)]) == [1]
+
+    def sweep(self) -> None:
+        """Redis rewrites its own files."""
+
+    def usage(self) -> Usage:
+        self._run(("EXISTS", key) for key in self._keys.of_store("cohorts"))
+        nodes = [
+            Usage(each["used_memory"], each.get("maxmemory") or each.get("total_system_memory", 0))
+            for each in self._link.memory()
+        ]
+        return max(nodes, key=lambda node: node.used / max(node.limit, 1))
 
     def close(self) -> None:
-        self._client.close()
+        self._link.close()
 
-    def _script(self, script: bytes, key: UserKey, *arguments: object) -> tuple[object, ...]:
+    def _about(self, key: UserKey) -> Command:
+        """How the arguments of a script about one user start."""
         keys = self._keys.of_user(key)
-        return ("EVAL", script, len(keys), *keys, key.user, *arguments)
+        return (len(keys), *keys, key.user, key.cohort)
 
     def _over_index(
         self, command: str, cohort: str, ranges: Sequence[tuple[bytes, bytes]], *options: object
@@ -130,39 +159,11 @@ class RedisStore:
             for low, high in ranges
         )
 
-    def _run(self, commands: Iterable[tuple[object, ...]], transaction: bool = False) -> list[Any]:
-        try:
-            with self._client.pipeline(transaction=transaction) as pipeline:
-                for command in commands:
-                    pipeline.execute_command(*command)
-                return list(pipeline.execute())
-        except _FAILURES as error:
-            # Redis's own message quotes the command, and so the user and their post.
-            kind = type(error).__name__
-            raise UnavailableError(f"Redis is down or full ({kind}); try again.") from None
 
-
-def _connect(url: str) -> Any:
-    options: dict[str, Any] = {
-        "protocol": 2,
-        "socket_timeout": 10,
-        "socket_connect_timeout": 2,
-        "max_connections": 1_000,
-    }
-    retry = Retry(ExponentialBackoff(cap=0.5, base=0.05), retries=2)
-    node = redis.Redis.from_url(url, retry=retry, **options)
-    facts: Any = node.info()
-    if int(str(facts["redis_version"]).split(".")[0]) < 7:
-        raise StoreError(
-            f"Redis is version {facts['redis_version']}; earlyrisk needs 7.0 or later."
-        )
-    if facts["maxmemory_policy"].startswith("allkeys"):
-        node.close()
-        raise StoreError(
-            f"Redis would evict users under maxmemory-policy {facts['maxmemory_policy']}. "
-            f"Set it to noeviction."
-        )
-    if not facts["cluster_enabled"]:
-        return node
-    node.close()
-    return redis.RedisCluster.from_url(url, retry=retry, **options)
+def _record(names: Sequence[str] | None, reply: Any) -> Record:
+    if names is None:
+        fields = {name.decode(): value for name, value in reply.items() if name[:1] != b"."}
+        return Record(reply.get(b".version", b"").decode(), fields)
+    version, *values = reply
+    fields = {name: value for name, value in zip(names, values, strict=True) if value is not None}
+    return Record((version or b"").decode(), fields)

@@ -9,6 +9,8 @@ from earlyrisk.service.stores.contract import UserKey
 
 STORE_KEY = "earlyrisk:store"
 BUCKETS = 32
+_OF_COHORT = ("users", "index", "feed")
+_OF_STORE = ("cohorts", "positions", "tokens", "marks")
 
 
 class Keys:
@@ -25,19 +27,22 @@ class Keys:
     def record(self, key: UserKey) -> str:
         return f"{self._prefix(key)}:{key.cohort}:user:{key.user}"
 
+    def marks(self, key: UserKey) -> str:
+        return f"{self._prefix(key)}:marks"
+
     def of_user(self, key: UserKey) -> list[str]:
-        """The KEYS of both scripts."""
+        """The KEYS of the scripts that commit and erase."""
         prefix = self._prefix(key)
-        shared = [f"{prefix}:{key.cohort}:{part}" for part in ("users", "index", "feed")]
-        return [self.record(key), *shared, f"{prefix}:feed-end", f"{prefix}:tokens"]
+        own = [f"{prefix}:{key.cohort}:{part}" for part in _OF_COHORT]
+        return [self.record(key), *own, *(f"{prefix}:{part}" for part in _OF_STORE)]
 
     def of_cohort(self, cohort: str, part: str) -> list[str]:
         """A cohort's `users`, `index` or `feed` in every bucket."""
         return [f"{prefix}:{cohort}:{part}" for prefix in self._prefixes]
 
-    def feed_ends(self) -> list[str]:
-        """Counters that outlive every cohort, so that no feed position is used twice."""
-        return [f"{prefix}:feed-end" for prefix in self._prefixes]
+    def of_store(self, part: str) -> list[str]:
+        """The `cohorts`, `positions`, `tokens` or `marks` of every bucket."""
+        return [f"{prefix}:{part}" for prefix in self._prefixes]
 
     def _prefix(self, key: UserKey) -> str:
         return self._prefixes[zlib.crc32(key.user.encode()) % len(self._prefixes)]

@@ -1,78 +1,65 @@
 """The embedded store: one SQLite file, private to its owner."""
 
 import json
-import sqlite3
-import threading
-from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+import time
+from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
+from sqlite3 import Connection
 
-from earlyrisk.model.files import private_folder
-from earlyrisk.service.errors import StoreError, UnavailableError
+from earlyrisk.service.errors import UnavailableError
 from earlyrisk.service.stores.contract import (
-    FORMAT_VERSION,
+    HEAD,
+    MARK_SECONDS,
     Commit,
     Record,
+    Usage,
     UserKey,
-    check_format,
-    check_place,
+    mark_of,
 )
+from earlyrisk.service.stores.sqlite_file import SqliteFile
 
-FILE_NAME = "earlyrisk.sqlite3"
-_SCHEMA = Path(__file__).with_name("schema.sql")
-_FIND_USER = "SELECT id, version FROM users WHERE cohort = ? AND name = ?"
 _IN_RANGE = "FROM entries WHERE cohort = ? AND entry > ? AND entry < ?"
+_ALL_FIELDS = "SELECT name, value FROM fields JOIN cells ON id = cell WHERE user = ?"
+_NAMED_FIELDS = (
+    "SELECT name, cells.value FROM json_each(?) AS wanted "
+    "CROSS JOIN fields ON user = ? AND name = wanted.value CROSS JOIN cells ON cells.id = cell"
+)
 
 
 class SqliteStore:
     kind = "sqlite"
+    durability = "an answered post survives a crash or a power cut"
 
     def __init__(self, folder: Path) -> None:
-        self._path = private_folder(folder) / FILE_NAME
-        if not self._path.exists():
-            self._path.touch(mode=0o600)  # SQLite gives its journal the same mode.
-        self._idle: deque[sqlite3.Connection] = deque()
-        self._writer = threading.Lock()
-        self._swept = False  # The last process may have died halfway through an erasure.
-        try:
-            with closing(sqlite3.connect(self._path, timeout=30)) as database:
-                [version] = database.execute("PRAGMA user_version").fetchone()
-                if version == 0:
-                    database.executescript(
-                        f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA.read_text()}"
-                        f"PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
-                    )
-                check_format(version or FORMAT_VERSION, str(self._path))
-                [self.identity] = database.execute("SELECT identity FROM store").fetchone()
-        except sqlite3.Error as error:
-            raise StoreError(f"{self._path} does not open as a store: {error}.") from error
+        self._file = SqliteFile(folder)
 
-    def read(self, wanted: Sequence[tuple[UserKey, Sequence[str]]]) -> list[Record]:
-        records = []
-        with self._transaction() as database:
-            for key, names in wanted:
-                user, version = database.execute(_FIND_USER, key).fetchone() or (None, "")
-                rows = database.execute(
-                    "SELECT name, fields.value FROM json_each(?) AS wanted "
-                    "CROSS JOIN fields ON user = ? AND name = wanted.value",
-                    (json.dumps(list(names)), user),
-                )
-                records.append(Record(version, dict(rows)))
-        return records
+    def read(self, wanted: Sequence[tuple[UserKey, Sequence[str] | None]]) -> list[Record]:
+        with self._file.reading() as database:
+            return [_record(database, key, names) for key, names in wanted]
 
     def commit(self, commits: Sequence[Commit]) -> list[bool]:
-        with self._writer, self._transaction("IMMEDIATE") as database:
-            return [_apply(database, commit) for commit in commits]
+        now, (used, limit) = time.time(), self._file.usage()
+        if used > limit and not all(commit.frees for commit in commits):
+            raise UnavailableError("The store's disk is full. Make room, or erase or prune.")
+        with self._file.writing() as database:
+            return [
+                _erased_since(database, commit.key, now - commit.age) or _apply(database, commit)
+                for commit in commits
+            ]
+
+    def cohorts(self) -> dict[str, int]:
+        with self._file.reading() as database:
+            return dict(database.execute("SELECT cohort, count(*) FROM users GROUP BY cohort"))
 
     def users(self, cohort: str) -> list[str]:
-        with self._transaction() as database:
+        with self._file.reading() as database:
             rows = database.execute("SELECT name FROM users WHERE cohort = ?", (cohort,))
             return [name for (name,) in rows]
 
     def scan(self, cohort: str, ranges: Sequence[tuple[bytes, bytes]], limit: int) -> list[bytes]:
         query = f"SELECT entry {_IN_RANGE} ORDER BY entry LIMIT ?"
-        with self._transaction() as database:
+        with self._file.reading() as database:
             return [
                 entry
                 for bounds in ranges
@@ -81,13 +68,17 @@ class SqliteStore:
 
     def count(self, cohort: str, ranges: Sequence[tuple[bytes, bytes]]) -> int:
         query = f"SELECT count(*) {_IN_RANGE}"
-        with self._transaction() as database:
+        with self._file.reading() as database:
             return sum(database.execute(query, (cohort, *each)).fetchone()[0] for each in ranges)
 
-    def feed(self, cohort: str, after: Sequence[int], limit: int) -> tuple[list[bytes], list[int]]:
-        with self._transaction() as database:
-            end = database.execute("SELECT seq FROM sqlite_sequence WHERE name = 'feed'").fetchone()
-            [start] = check_place(after, end or [0])
+    def feed(
+        self, cohort: str, after: Sequence[int], limit: int
+    ) -> tuple[list[bytes], list[int]] | None:
+        start, *others = after or [0]
+        with self._file.reading() as database:
+            known = database.execute("SELECT * FROM positions WHERE position = ?", (start,))
+            if (not known.fetchall() and start) or others:
+                return None
             rows = database.execute(
                 "SELECT position, entry FROM feed WHERE cohort = ? AND position > ? "
                 "ORDER BY position LIMIT ?",
@@ -95,78 +86,92 @@ class SqliteStore:
             ).fetchall()
         return [entry for _, entry in rows], [rows[-1][0] if rows else start]
 
-    def erase(self, cohort: str, users: Sequence[str]) -> None:
+    def erase(self, cohort: str, user: str | None = None) -> None:
+        with self._file.writing() as database:
+            now = time.time()
+            database.execute("DELETE FROM marks WHERE time < ?", (now - MARK_SECONDS,))
+            database.execute("REPLACE INTO marks VALUES (?, ?)", (mark_of(cohort, user), now))
+        users = [user] if user else self.users(cohort)
         for start in range(0, len(users), 100):  # Other writers get a turn in between.
-            with self._writer, self._transaction("IMMEDIATE") as database:
-                deleted = database.executemany(
-                    "DELETE FROM users WHERE cohort = ? AND name = ?",
-                    [(cohort, user) for user in users[start : start + 100]],
-                )
-                self._swept &= not deleted.rowcount
-        with self._writer, self._connection() as database:
-            if not self._swept:
-                # secure_delete misses the copies that rows leave as they move between pages.
-                database.execute("VACUUM")
-                self._swept = True
-            # The journal holds older copies of the erased pages until it is emptied.
-            if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise UnavailableError("Another program is reading the store; erase again later.")
+            with self._file.writing() as database:
+                for each in users[start : start + 100]:
+                    _delete(database, UserKey(cohort, each))
 
-    def ping(self) -> None:
-        with self._transaction() as database:
-            database.execute("SELECT * FROM store").fetchall()
+    def discard(self, key: UserKey, version: str) -> bool:
+        with self._file.writing() as database:
+            if unchanged := _find(database, key)[1] in (version, ""):
+                _delete(database, key)
+            return unchanged
+
+    def sweep(self) -> None:
+        self._file.sweep()
+
+    def usage(self) -> Usage:
+        with self._file.reading() as database:
+            database.execute("SELECT * FROM upkeep").fetchall()
+        return self._file.usage()
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
-
-    @contextmanager
-    def _transaction(self, mode: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
-        with self._connection() as database, database:
-            database.execute(f"BEGIN {mode}")
-            yield database
-
-    @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
-        try:
-            try:
-                database = self._idle.pop()
-            except IndexError:
-                database = sqlite3.connect(
-                    self._path, timeout=10, isolation_level=None, check_same_thread=False
-                )
-                database.executescript(
-                    "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
-                )
-            try:
-                yield database
-            finally:
-                self._idle.append(database)
-        except sqlite3.OperationalError as error:
-            raise UnavailableError(f"The store failed ({error}); try again.") from error
+        self._file.close()
 
 
-def _apply(database: sqlite3.Connection, commit: Commit) -> bool:
-    _, version = database.execute(_FIND_USER, commit.key).fetchone() or (None, "")
+def _find(database: Connection, key: UserKey) -> tuple[int | None, str, bytes | None]:
+    """A user's number, version and head."""
+    query = "SELECT id, version, value FROM users JOIN heads ON user = id"
+    found = database.execute(f"{query} WHERE cohort = ? AND name = ?", key).fetchone()
+    return found or (None, "", None)
+
+
+def _record(database: Connection, key: UserKey, names: Sequence[str] | None) -> Record:
+    user, version, head = _find(database, key)
+    fields = {HEAD: head} if head is not None and (names is None or HEAD in names) else {}
+    if names is None:
+        fields.update(database.execute(_ALL_FIELDS, (user,)))
+    elif user and len(names) > len(fields):
+        fields.update(database.execute(_NAMED_FIELDS, (json.dumps(list(names)), user)))
+    return Record(version, fields)
+
+
+def _erased_since(database: Connection, key: UserKey, moment: float) -> bool:
+    asked = mark_of(*key), mark_of(key.cohort), moment
+    query = "SELECT * FROM marks WHERE mark IN (?, ?) AND time > ?"
+    return bool(database.execute(query, asked).fetchall())
+
+
+def _apply(database: Connection, commit: Commit) -> bool:
+    user, version, head = _find(database, commit.key)
     if version != commit.expected:
         return False
-    [user] = database.execute(
-        "INSERT INTO users (cohort, name, version) VALUES (?, ?, ?) "
-        "ON CONFLICT (cohort, name) DO UPDATE SET version = excluded.version RETURNING id",
-        (*commit.key, commit.token),
-    ).fetchone()
-    cohort = commit.key.cohort
+    fields, cohort = dict(commit.fields), commit.key.cohort
+    row = user, commit.token, fields.pop(HEAD, head)
+    written = database.execute("REPLACE INTO heads VALUES (?, ?, ?)", row)
+    if user is None:
+        user = written.lastrowid
+        database.execute("INSERT INTO users VALUES (?, ?, ?)", (*commit.key, user))
+    for name in commit.removed:
+        database.execute("DELETE FROM fields WHERE user = ? AND name = ?", (user, name))
+    [first] = database.execute("SELECT coalesce(max(id), 0) + 1 FROM cells").fetchone()
+    database.executemany("INSERT INTO cells VALUES (?, ?)", zip(count(first), fields.values()))
     database.executemany(
-        "INSERT INTO fields VALUES (?, ?, ?) "
-        "ON CONFLICT (user, name) DO UPDATE SET value = excluded.value",
-        [(user, name, value) for name, value in commit.fields.items()],
-    )
-    database.execute("DELETE FROM entries WHERE user = ?", (user,))
-    database.executemany(
-        "INSERT INTO entries VALUES (?, ?, ?)", [(cohort, entry, user) for entry in commit.index]
+        "REPLACE INTO fields VALUES (?, ?, ?)",
+        [(user, name, cell) for cell, name in enumerate(fields, first)],
     )
     database.executemany(
-        "INSERT INTO feed (cohort, user, entry) VALUES (?, ?, ?)",
-        [(cohort, user, entry) for entry in commit.feed],
+        "REPLACE INTO entries VALUES (?, ?, ?, ?)",
+        [(cohort, entry, user, slot) for slot, entry in commit.index.items()],
     )
+    for entry in commit.feed:
+        position = database.execute(
+            "INSERT INTO positions SELECT coalesce(max(position), 0) + ? FROM positions",
+            (commit.stride,),
+        ).lastrowid
+        database.execute("INSERT INTO feed VALUES (?, ?, ?, ?)", (cohort, position, user, entry))
     return True
+
+
+def _delete(database: Connection, key: UserKey) -> None:
+    if (user := _find(database, key)[0]) is not None:
+        database.execute("DELETE FROM users WHERE cohort = ? AND name = ?", key)
+        for table in ("heads", "fields", "entries", "feed"):
+            database.execute(f"DELETE FROM {table} WHERE user = ?", (user,))
+        database.execute("UPDATE upkeep SET stale_names = 1")

@@ -10,7 +10,7 @@ from fastapi.openapi.models import OpenAPI
 from tests.tiny import RISKY
 
 POST = {"user": "ann", "text": RISKY}
-OPEN = ["/healthz", "/readyz", "/metrics", "/docs", "/openapi.json", "/"]
+OPEN = ["/healthz", "/readyz", "/metrics", "/docs", "/openapi.json"]
 
 
 def test_with_a_key_every_v1_route_needs_it_and_no_other(serve):
@@ -76,8 +76,9 @@ def test_no_text_or_name_reaches_logs_metrics_or_errors(
         http.get("/private-path"),
     ]
     assert [reply.status_code for reply in errors] == [500, 409, 422, 404, 404]
-    assert "A request failed with ValueError" in caplog.text
-    shown = [caplog.text, *capfd.readouterr(), http.get("/metrics").text]
+    logged = repr([vars(record) for record in caplog.records if "earlyrisk" in record.name])
+    assert "'error': 'ValueError'" in logged
+    shown = [logged, *capfd.readouterr(), http.get("/metrics").text]
     assert "private-" not in "".join([*shown, *(reply.text for reply in errors)])
 
 
@@ -121,7 +122,7 @@ def test_the_openapi_document_is_valid_and_whole(serve, api_key):
     schemas = document["components"]["schemas"]
     references = set(re.findall(r'"\$ref": "([^"]*)"', json.dumps(document)))
     assert references == {f"#/components/schemas/{name}" for name in schemas}
-    assert schemas["NewPost"]["required"] == ["user", "text"]
+    assert set(schemas["NewPost"]["required"]) == {"user", "text"}
     for path, operations in document["paths"].items():
         for operation in operations.values():
             in_path = {p["name"] for p in operation.get("parameters", []) if p["in"] == "path"}

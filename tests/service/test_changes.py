@@ -7,7 +7,6 @@ import pytest
 from earlyrisk.model.corpus import Post
 from earlyrisk.model.detector import load_detectors
 from earlyrisk.service.engine.engine import Engine
-from earlyrisk.service.errors import ConflictError
 from earlyrisk.service.stores.contract import UserKey
 from tests import tiny
 from tests.servers import DEADLINE
@@ -89,22 +88,21 @@ def test_an_added_detector_starts_from_the_stored_posts(open_store, named, other
         judge(engine, RISKY, RISKY, RISKY, *[""] * blanks)
     with Engine([named("tiny"), named("added", model=other_encoder)], open_store()) as engine:
         old, added = judge(engine, "rain")
-        assert (old.alert_seq, added.alert_seq) == (1, 4 + blanks)
+        assert (old.alert_seq, added.alert_seq) == (1, None)
         posts = engine.explain(ANN, added.seq, "added").result(DEADLINE).posts
         assert {post.seq for post in posts} == {1, 2, 3, added.seq}
         assert engine.reader.decisions(ANN, "added").decisions == [added]
+        assert judge(engine, *[RISKY] * 3)[-1].decision == 1
 
 
-def test_a_decision_is_explained_by_its_own_model_or_not_at_all(
+def test_a_decision_is_explained_by_its_own_model_after_that_has_gone(
     serve, open_store, named, other_encoder
 ):
     client = serve(store=open_store()).client
-    [decision] = client.post("ann", RISKY)
+    client.post("ann", RISKY)
     explained = client.attributions("ann", 1)
     replaced = named("tiny", model=other_encoder)
-    with pytest.raises(ConflictError, match=f"{decision.model}, which is no longer loaded"):
-        serve([replaced], open_store()).client.attributions("ann", 1)
-    assert serve([replaced, named("old")], open_store()).client.attributions("ann", 1) == explained
+    assert serve([replaced], open_store()).client.attributions("ann", 1) == explained
 
 
 def overtaken(store, rival):
@@ -130,14 +128,16 @@ def test_an_engine_that_loses_a_race_scores_again(open_store, named):
             assert engine.metrics.registry.get_sample_value("earlyrisk_commit_conflicts_total") == 1
 
 
-def test_a_post_in_flight_brings_back_nothing_of_an_erased_user(open_store, named):
+@pytest.mark.parametrize("earlier", [0, 2])
+@pytest.mark.parametrize("user", ["ann", None])
+def test_a_post_in_flight_is_erased_with_its_user(open_store, named, earlier, user):
     with Engine([named("tiny")], open_store()) as rival:
-        judge(rival, RISKY, RISKY)
-        store = overtaken(open_store(), lambda: rival.erase_user(ANN))
+        judge(rival, *[RISKY] * earlier)
+        store = overtaken(open_store(), lambda: rival.erase("c", user))
         with Engine([named("tiny")], store) as engine:
-            [decision] = judge(engine, CALM)
-            assert (decision.seq, decision.decision) == (1, 0)
-            assert engine.reader.alerts("c").alerts == []
+            judge(engine, RISKY)
+            assert engine.reader.cohorts() == engine.reader.alerts("c").alerts == []
+            assert judge(engine, CALM)[0].seq == 1
 
 
 def test_two_engines_racing_on_one_user_leave_no_gap_and_one_alert(open_store, named):

@@ -23,7 +23,7 @@ def test_a_commit_retried_after_a_lost_reply_applies_once(
         closing(RedisStore(redis_url)) as direct,
         closing(RedisStore(redis_url.replace(f":{redis_server.port}", f":{relay.port}"))) as store,
     ):
-        relay.lose(b"EVAL", b":1\r\n", lambda: direct.erase("c", ["ann"] * erased_meanwhile))
+        relay.lose(b"EVAL", b":1\r\n", lambda: erased_meanwhile and direct.erase("c", "ann"))
         commit = Commit(ANN, "", {"a": b"1"}, feed=[b"alert"])
         assert store.commit([commit]) == [True]
         assert relay.lost == 1
@@ -110,5 +110,10 @@ def test_a_three_node_cluster_serves_everything_and_survives_a_restart(serve, tm
         client.erase_user("}x")
         assert client.alerts().alerts == [alert for alert in feed.alerts if alert.user != "}x"]
         client.erase_cohort()
-        left = {key.rsplit(b":", 1)[1] for node in nodes for key in node.client.scan_iter()}
-        assert left == {b"store", b"feed-end", b"tokens"}
+        left = {
+            key.rsplit(b":", 1)[1]
+            for node in nodes
+            for key in node.client.scan_iter()
+            if b".models" not in key
+        } - {b"cohorts"}
+        assert left == {b"store", b"positions", b"tokens", b"marks"}

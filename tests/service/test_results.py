@@ -33,7 +33,7 @@ def test_a_ranking_pages_through_ties_in_the_order_of_names(served):
     users = [each for page in found for each in page]
     assert [each["user"] for each in users] == ["risky", "recovered", *tied]
     score = client.decisions("recovered", "tiny:single")[-1].score
-    assert users[1] == {"user": "recovered", "score": score, "decision": 1, "seq": 2}
+    assert users[1] == {"user": "recovered", "score": score, "decision": 1, "seq": 2, "open": True}
     assert [client.user(each["user"]).detectors[2].rank for each in users] == list(range(1, 23))
 
 
@@ -90,9 +90,13 @@ def test_the_feed_skips_and_repeats_nothing_across_erasures(served):
 
 
 def test_a_cursor_from_another_store_is_gone(served, serve):
-    cursor = serve().http.get("/v1/alerts", params={"cohort": served.client.cohort}).json()["next"]
-    with pytest.raises(GoneError, match="another store"):
-        served.client.alerts(cursor)
+    other = serve().client
+    other.cohort = served.client.cohort
+    for client in (other, served.client):
+        client.post("ann", RISKY)
+    with pytest.raises(GoneError, match="never had it") as gone:
+        served.client.alerts(other.alerts().next)
+    assert served.client.alerts(gone.value.restart).alerts == served.client.alerts().alerts
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from earlyrisk.service.errors import StoreError
+from earlyrisk.service.errors import StoreError, UnavailableError
 from earlyrisk.service.stores.contract import Commit, UserKey
-from earlyrisk.service.stores.sqlite import FILE_NAME, SqliteStore
+from earlyrisk.service.stores.sqlite import SqliteStore
+from earlyrisk.service.stores.sqlite_file import FILE_NAME, SqliteFile
 
 
 def test_every_file_is_private_to_its_owner(tmp_path):
@@ -43,8 +44,8 @@ def test_erasure_leaves_nothing_in_pages_that_rows_have_moved_through(tmp_path):
                 Commit(
                     UserKey("c", user),
                     versions[user],
-                    {name: user.encode() * chance.randint(1, 30) for name in ("head", f"p:{seq}")},
-                    [chance.randbytes(9) + user.encode()],
+                    {f"p:{seq}": user.encode() * chance.randint(1, 30), "a": user.encode() * seq},
+                    {"r": chance.randbytes(9) + user.encode()},
                     [user.encode()],
                 )
                 for user in users
@@ -53,7 +54,45 @@ def test_erasure_leaves_nothing_in_pages_that_rows_have_moved_through(tmp_path):
             versions = {commit.key.user: commit.token for commit in commits}
         chance.shuffle(users)
         for end in range(50, 600, 50):
-            store.erase("c", users[end - 50 : end])
+            for user in users[end - 50 : end]:
+                store.erase("c", user)
+            store.sweep()
             held = b"".join(path.read_bytes() for path in tmp_path.iterdir())
             assert [user for user in users[:end] if user.encode() in held] == []
             assert users[end].encode() in held
+
+
+def test_overwritten_values_leave_nothing_and_their_room_is_given_back(tmp_path):
+    chance, key, version = random.Random(0), UserKey("c", "ann"), ""
+    present, gone, sizes = {}, [], []
+    with closing(SqliteStore(tmp_path)) as store:
+        for _ in range(12):
+            words = {f"p:{chance.randrange(400)}": chance.randbytes(12) for _ in range(300)}
+            gone += [present[name] for name in words if name in present]
+            present |= words
+            lengths = (1, 5, 40, 200, 900)
+            fields = {name: word * chance.choice(lengths) for name, word in words.items()}
+            commit = Commit(key, version, fields)
+            assert store.commit([commit]) == [True]
+            version = commit.token
+            store.sweep()
+            held = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+            assert [word for word in gone[-300:] if word in held] == []
+            sizes.append(len(held))
+        assert {
+            name: data[:12] for name, data in store.read([(key, None)])[0].fields.items()
+        } == present
+    assert sizes != sorted(sizes)
+
+
+def test_a_full_disk_takes_no_post_but_serves_reads_and_erasures(serve, monkeypatch):
+    client = serve().client
+    client.send({"user": user, "text": "rain", "id": id} for user in ("ann", "bob") for id in "ab")
+    with monkeypatch.context() as patch:
+        patch.setattr(SqliteFile, "_free", lambda _: 1_000_000)
+        with pytest.raises(UnavailableError, match="disk is full"):
+            client.post("ann", "more")
+        client.erase_user("bob")
+        client.delete("ann", "a")
+        assert [each.user for each in client.ranking("tiny")] == ["ann"]
+    assert client.post("ann", "more")[0].seq == 4

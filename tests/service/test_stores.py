@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from earlyrisk.service.errors import GoneError
 from earlyrisk.service.stores.contract import Commit, Record, UserKey
 
 ANN, BOB = UserKey("c", "ann"), UserKey("c", "bob")
@@ -16,9 +15,11 @@ def store(open_store):
     return open_store()
 
 
-def write(store, key, fields=None, index=(), feed=()):
+def write(store, key, fields=None, index=(), feed=(), **more):
     [record] = store.read([(key, [])])
-    commit = Commit(key, record.version, fields or {}, index, feed)
+    commit = Commit(
+        key, record.version, fields or {}, dict(zip("ab", index, strict=False)), feed, **more
+    )
     assert store.commit([commit]) == [True]
     return commit.token
 
@@ -55,7 +56,7 @@ def test_a_commit_may_hold_very_many_fields(store):
 
 def test_a_stale_commit_writes_nothing_and_spares_its_mates(store):
     version = write(store, ANN, {"a": b"1"}, [b"i1"], [b"f1"])
-    stale, good = Commit(ANN, "", {"a": b"2"}, [b"i2"], [b"f2"]), Commit(BOB, "", {"a": b"3"})
+    stale, good = Commit(ANN, "", {"a": b"2"}, {"a": b"i2"}, [b"f2"]), Commit(BOB, "", {"a": b"3"})
     assert store.commit([stale, good]) == [False, True]
     assert store.read([(ANN, ["a"])]) == [Record(version, {"a": b"1"})]
     assert store.scan("c", EVERYTHING, 9) == [b"i1"]
@@ -73,10 +74,35 @@ def test_one_of_many_racing_commits_wins(open_store):
 
 def test_a_commit_read_before_an_erasure_cannot_undo_it(store):
     late = Commit(ANN, write(store, ANN, {"a": b"1"}), {"a": b"late"})
-    store.erase("c", ["ann"])
+    store.erase("c", "ann")
     assert store.commit([late]) == [False]
     write(store, ANN, {"a": b"1"})
     assert store.commit([late]) == [False]
+
+
+@pytest.mark.parametrize("user", ["ann", None])
+def test_a_first_commit_accepted_before_an_erasure_is_erased_with_it(store, user):
+    store.erase("c", user)
+    elsewhere = UserKey("other", "ann")
+    late = [Commit(key, "", {"a": b"1"}, feed=[b"1"], age=60) for key in (ANN, BOB, elsewhere)]
+    assert store.commit(late) == [True] * 3
+    assert store.cohorts() == ({"c": 1, "other": 1} if user else {"other": 1})
+    assert store.read([(ANN, None)]) == [Record("", {})]
+    write(store, ANN, {"a": b"after"})
+    assert store.read([(ANN, None)])[0].fields == {"a": b"after"}
+
+
+def test_fields_are_removed_and_read_whole(store):
+    write(store, ANN, {"head": b"1", "a": b"2", "b": b"3"})
+    write(store, ANN, {"c": b"4"}, removed=["a", "absent"])
+    assert store.read([(ANN, None)])[0].fields == {"head": b"1", "b": b"3", "c": b"4"}
+
+
+def test_a_user_is_discarded_only_at_the_version_that_was_read(store):
+    old, new = write(store, ANN), write(store, ANN, index=[b"a"])
+    assert (store.discard(ANN, old), store.cohorts()) == (False, {"c": 1})
+    assert (store.discard(ANN, new), store.cohorts()) == (True, {})
+    assert store.count("c", EVERYTHING) == 0
 
 
 def test_index_entries_are_replaced_and_read_between_bounds(store):
@@ -102,23 +128,24 @@ def test_the_feed_skips_and_repeats_nothing_even_if_entries_go_back_in_time(stor
 def test_a_place_in_the_feed_survives_the_erasure_of_everything(store):
     write(store, ANN, feed=[b"1", b"2"])
     _, place = whole_feed(store)
-    store.erase("c", ["ann"])
+    store.erase("c", "ann")
     write(store, ANN, feed=[b"3"])
     assert whole_feed(store, place)[0] == whole_feed(store)[0] == [b"3"]
 
 
-def test_a_place_past_the_end_of_the_feed_is_gone(store):
+def test_a_place_that_the_feed_never_had_is_gone(store):
+    write(store, ANN, feed=[b"1"])
     _, place = whole_feed(store)
     for wrong in ([at + 1 for at in place], [*place, 0]):
-        with pytest.raises(GoneError):
-            store.feed("c", wrong, 9)
+        assert store.feed("c", wrong, 9) is None
 
 
 def test_erasure_takes_one_user_of_one_cohort(store):
     elsewhere = UserKey("other", "ann")
     for key in (ANN, BOB, elsewhere):
         write(store, key, {"a": b"1"}, [key.user.encode()], [key.user.encode()])
-    store.erase("c", ["ann", "never-seen"])
+    store.erase("c", "ann")
+    store.erase("c", "never-seen")
     assert [bool(each.fields) for each in store.read([(ANN, ["a"]), (elsewhere, ["a"])])] == [0, 1]
     assert (store.users("c"), store.users("other")) == (["bob"], ["ann"])
     assert store.scan("c", EVERYTHING, 9) == whole_feed(store)[0] == [b"bob"]
@@ -139,6 +166,5 @@ def test_a_store_opened_again_is_the_same_store(open_store):
     version = write(first, ANN, {"a": b"1"})
     first.close()
     second = open_store()
-    second.ping()
-    assert second.identity == first.identity
+    assert 0 < second.usage().used < second.usage().limit
     assert second.read([(ANN, ["a"])]) == [Record(version, {"a": b"1"})]

@@ -1,0 +1,55 @@
+"""Reviewed users as a corpus that `train` reads."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from earlyrisk.model.errors import SettingError
+from earlyrisk.model.files import replacing
+from earlyrisk.service.client import Client
+from earlyrisk.service.errors import NotFoundError
+from earlyrisk.service.schema import Alert, HeldPost
+
+
+def export(client: Client, detector: str, out: Path) -> Counter[int]:
+    """Write JSON Lines, and count the users of each label.
+
+    A user with a confirmed alert has label 1, and one with only dismissed alerts has 0. Their
+    posts are those up to the last review that says so: nobody has judged the later ones.
+    """
+    judged: dict[str, tuple[int, int]] = {}
+    for alert in _all_alerts(client):
+        if alert.detector == detector and alert.review:
+            own = int(alert.review.outcome == "confirmed"), alert.review.seq
+            judged[alert.user] = max(own, judged.get(alert.user, own))
+    if not judged:
+        raise SettingError(f"Cohort {client.cohort} has no reviewed alert of detector {detector}.")
+    labels: Counter[int] = Counter()
+    with replacing(out) as file:
+        for user, (label, seq) in judged.items():
+            posts = _reviewed_posts(client, user, seq)
+            labels[label] += bool(posts)
+            for post in posts:
+                row = {"user": user, "id": post.id, "date": post.date, "title": post.title}
+                file.write(msgspec.json.encode(row | {"text": post.text, "label": label}) + b"\n")
+    return labels
+
+
+def _all_alerts(client: Client) -> Iterator[Alert]:
+    cursor = None
+    while (page := client.alerts(cursor, limit=1_000)).alerts:
+        yield from page.alerts
+        cursor = page.next
+
+
+def _reviewed_posts(client: Client, user: str, seq: int) -> list[HeldPost]:
+    """A post that was edited since stands as it is now, in its first place."""
+    posts: dict[object, HeldPost] = {}
+    with suppress(NotFoundError):
+        for post in client.posts(user):
+            if post.seq <= seq or post.id in posts:
+                posts[post.id or post.seq] = post
+    return [post for post in posts.values() if post.kind != "deletion" and not post.erased]
