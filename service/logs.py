@@ -16,7 +16,7 @@ request_id: ContextVar[str] = ContextVar("request_id", default="")
 def configure(form: Format, level: Level) -> None:
     """Other libraries' debug lines could quote a post, so the level is earlyrisk's alone."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_Lines(form))
+    handler.setFormatter(Lines(form))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     logging.captureWarnings(True)
     logging.getLogger("earlyrisk").setLevel(level.upper())
@@ -34,7 +34,7 @@ def failure(error: BaseException) -> dict[str, object]:
     return {"error": type(error).__name__, "trace": places}
 
 
-class _Lines(logging.Formatter):
+class Lines(logging.Formatter):
     def __init__(self, form: Format) -> None:
         super().__init__()
         self._form = form

@@ -47,7 +47,7 @@ class Forwarder:
         """A failure that may pass is tried again, for ever or, with `once`, for a minute."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(may_pass),
-            wait=tenacity.wait_exponential_jitter(0.25, max=15 if once else 60, jitter=0.25),
+            wait=tenacity.wait_exponential(multiplier=0.25, max=15 if once else 60),
             stop=tenacity.stop_before_delay(60 if once else math.inf),
             before_sleep=lambda state: log.warning(
                 "%s Trying again.", state.outcome and state.outcome.exception()

@@ -1,10 +1,12 @@
 import itertools
+import signal
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import httpx
 import pytest
 
+from earlyrisk.service.cli.main import main
 from earlyrisk.service.client import Client
 from earlyrisk.service.stores.redis import RedisStore
 from earlyrisk.service.stores.sqlite import SqliteStore
@@ -48,6 +50,30 @@ def named(detector):
         return Detector.from_spec(Spec(name, "tiny", selection, threshold=0.5), model)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def other_encoder(make_model, cpu):
+    from earlyrisk.model.detector import load_detectors
+
+    return load_detectors([str(make_model("other", encoder_seed=1))], device=cpu)[0].model
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Runs the command in this process, in the test's folder, and gives what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def command(*arguments, status=0):
+        monkeypatch.setattr("sys.argv", ["earlyrisk", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert ended.value.code == status, printed.err
+        return printed
+
+    return command
 
 
 @dataclass
@@ -94,7 +120,8 @@ def serve(named, tmp_path):
         def start(detectors=None, store=None, *, limits=None, api_key=None, classifier=None):
             store = store or SqliteStore(tmp_path / "data")
             serving = _serving(detectors or [named("tiny")], store, limits, api_key, classifier)
-            return stack.enter_context(_visiting(*stack.enter_context(serving), "default", api_key))
+            key = api_key if isinstance(api_key, str) else None
+            return stack.enter_context(_visiting(*stack.enter_context(serving), "default", key))
 
         start.stop = stack.close
         yield start

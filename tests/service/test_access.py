@@ -7,6 +7,8 @@ import re
 import pytest
 from fastapi.openapi.models import OpenAPI
 
+from earlyrisk.service.client import Client
+from earlyrisk.service.http.guard import Keys
 from tests.tiny import RISKY
 
 POST = {"user": "ann", "text": RISKY}
@@ -131,3 +133,41 @@ def test_the_openapi_document_is_valid_and_whole(serve, api_key):
                 "application/problem+json"
             ]
     assert "://" not in http.get("/docs").text
+
+
+@pytest.mark.parametrize(
+    ("key", "allowed"),
+    [
+        ("ingest", {"send_posts", "edit_post", "delete_post", "get_info"}),
+        ("read", {"classify", "get"}),
+        ("review", {"classify", "get", "review_alert"}),
+    ],
+)
+def test_each_key_has_its_own_routes(serve, key, allowed):
+    http = serve(api_key=Keys("admin", ingest="ingest", read="read", review="review")).http
+    for path, operations in http.get("/openapi.json").json()["paths"].items():
+        for method, operation in operations.items() if path.startswith("/v1/") else ():
+            refused = [
+                http.request(method, re.sub(r"{\w+}", "1", path), headers=bearer(each)).status_code
+                == 403
+                for each in (key, "admin")
+            ]
+            assert refused == [not {operation["operationId"], method} & allowed, False], path
+
+
+def test_an_ingest_key_alone_gets_receipts(serve, named):
+    served = serve([named("a"), named("b")], api_key=Keys(ingest="ingest", read="read"))
+    http, receipt = served.http, {"user": "ann", "seq": 1, "post_id": "p"}
+    http.headers = bearer("ingest")
+    for _ in range(2):
+        assert http.post("/v1/posts", json=POST | {"id": "p"}).json() == {"receipts": [receipt]}
+    edited = http.put("/v1/users/ann/posts/p", json={"text": "rain"})
+    assert edited.json() == {"receipts": [receipt | {"seq": 2}]}
+    with Client(served.url, api_key="ingest") as client:
+        assert (client.post("ann", RISKY), client.info().rights) == ([], ("ingest",))
+    both = serve(api_key=Keys(ingest="both", read="both")).http
+    assert "decisions" in both.post("/v1/posts", json=POST, headers=bearer("both")).json()
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}

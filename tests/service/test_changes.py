@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from earlyrisk.model.corpus import Post
-from earlyrisk.model.detector import load_detectors
 from earlyrisk.service.engine.engine import Engine
 from earlyrisk.service.stores.contract import UserKey
 from tests import tiny
@@ -18,11 +17,6 @@ HISTORY = [RISKY, "rain", "bread", "music", "garden", "train"]
 
 def judge(engine, *texts, user="ann"):
     return engine.submit("c", [(user, Post(text)) for text in texts]).result(DEADLINE)
-
-
-@pytest.fixture(scope="module")
-def other_encoder(make_model, cpu):
-    return load_detectors([str(make_model("other", encoder_seed=1))], device=cpu)[0].model
 
 
 def test_a_restart_changes_nothing(serve, open_store):

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 import socket
 import subprocess
 import sys
@@ -13,28 +12,12 @@ import httpx
 import pytest
 import typer
 
-from earlyrisk.service.cli.main import app, main
+from earlyrisk.service.cli.main import app
 from earlyrisk.service.client import Client
 from earlyrisk.service.limits import Limits
 from tests import servers, tiny
 
 COMMAND = Path(sys.executable).with_name("earlyrisk")
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-
-    def command(*arguments, status=0):
-        monkeypatch.setattr("sys.argv", ["earlyrisk", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        printed = capsys.readouterr()
-        assert ended.value.code == status, printed.err
-        return printed
-
-    return command
 
 
 @pytest.fixture

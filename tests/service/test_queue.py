@@ -121,3 +121,35 @@ def test_each_users_jobs_leave_once_in_order_and_one_at_a_time(events):
     assert sorted(left, key=lambda job: job.key) == sorted(came, key=lambda job: job.key)
     assert all(job.request.future.done() for job in came)
     assert queue.load == Load()
+
+
+def history(queue, *users):
+    request = Request("c", [(user, Post("x")) for user in users], can_wait=True)
+    queue.put(request)
+    return request
+
+
+def test_history_waits_for_live_posts_unless_it_holds_one_up():
+    queue = Queue(Limits())
+    old = history(queue, "a", "b", "c")
+    live = Request("c", [(user, Post("x")) for user in ["b", *map(str, range(40))]])
+    queue.put(live)
+    assert queue.take_small() == []
+    batches = []
+    while batch := queue.take_large():
+        batches.append([(job.request is old, job.key.user) for job in batch])
+        queue.finish(batch)
+    assert (len(batches[0]), (True, "b") in batches[0]) == (41, True)
+    assert batches[1:] == [[(False, "b")], [(True, "a"), (True, "c")]]
+
+
+def test_history_leaves_half_the_room_and_a_full_queue_refuses_before_a_body_is_read():
+    queue = Queue(Limits(max_queue_posts=200))
+    history(queue, *map(str, range(60)))
+    with pytest.raises(BusyError):
+        history(queue, *map(str, range(60)))
+    with pytest.raises(BusyError):
+        queue.refuse_if_full(can_wait=True)
+    queue.refuse_if_full(can_wait=False)
+    queue.finish(queue.take_large())
+    queue.refuse_if_full(can_wait=True)
