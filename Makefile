@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run demo test redis
+.PHONY: install run demo test programs
 
 install: .venv/.installed
 
@@ -16,11 +16,11 @@ run: install
 demo: install
 	$(BIN)/earlyrisk demo
 
-test: install redis
+test: install programs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
 
-redis:
-	@sh tests/install-redis.sh
+programs:
+	@sh tests/install-programs.sh

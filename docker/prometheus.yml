@@ -1,5 +1,8 @@
 global:
   scrape_interval: 15s
+  evaluation_interval: 1m
+
+rule_files: [rules.yml]
 
 scrape_configs:
   - job_name: earlyrisk

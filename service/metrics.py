@@ -1,10 +1,11 @@
 """Prometheus metrics. No label holds a user, a cohort or a path."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
 from time import perf_counter
-from typing import get_args
+from typing import Any, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
@@ -34,6 +35,9 @@ class Metrics:
 
         self.requests = counter("requests", "Requests answered.", "method", "route", "status")
         self.request_seconds = histogram("request_seconds", "Time to answer.", _SECONDS, "route")
+        self.small_seconds = histogram(
+            "small_request_seconds", "Time to judge a small request, with its wait.", _SECONDS
+        )
         self.stage_seconds = histogram("stage_seconds", "Time in each stage.", _SECONDS, "stage")
         self.batch_posts = histogram("batch_posts", "Posts in a batch.", (1, 4, 16, 64, 256, 1024))
         self.queue_posts = gauge("queue_posts", "Posts accepted and not yet answered.")
@@ -61,10 +65,15 @@ class Metrics:
         name = detector.name
         self.model_info.labels(name, detector.model, detector.encoder, detector.selection).set(1)
         self.alerts.labels(name)
+        self.requests.labels("GET", "/v1/alerts", 200)
         for outcome in get_args(Outcome):
             self.reviews.labels(name, outcome)
         for kind in ("backfill", "edit", "deletion"):
             self.changes.labels(kind)
+
+    def time_small(self, answer: Future[Any], arrived: float) -> None:
+        """Its route's time would mix it with rounds and backfill, which may take minutes."""
+        answer.add_done_callback(lambda _: self.small_seconds.observe(perf_counter() - arrived))
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

@@ -18,7 +18,7 @@ from earlyrisk.service.engine.classifying import Classifying
 from earlyrisk.service.engine.held import Held, with_user
 from earlyrisk.service.engine.jobs import Request
 from earlyrisk.service.engine.judge import Judge
-from earlyrisk.service.engine.queue import Queue
+from earlyrisk.service.engine.queue import Queue, is_small
 from earlyrisk.service.engine.reader import Reader
 from earlyrisk.service.engine.worker import Worker
 from earlyrisk.service.errors import InvalidError, NotFoundError, UnavailableError
@@ -157,6 +157,8 @@ class Engine:
     def _queued(self, request: Request) -> Future[Any]:
         if request.jobs or request.task:
             self._queue.put(request)
+            if is_small(request):
+                self.metrics.time_small(request.future, request.arrived)
         else:
             request.resolve()
         return request.future

@@ -64,7 +64,7 @@ class Queue:
                 raise UnavailableError("The server is stopping; try again.")
             if not self._has_room(request):
                 # The refusal of a very large request says nothing about the next.
-                if not _is_small(request) and self._large_load.posts >= request.posts:
+                if not is_small(request) and self._large_load.posts >= request.posts:
                     self._full_for.add(request.can_wait)
                 raise BusyError(FULL)
             self._load_of(request).add(request.posts, request.size)
@@ -130,7 +130,7 @@ class Queue:
         """Its room is freed first, so that the sender's next request finds it."""
         with self._changed:
             self._load_of(request).add(-request.posts, -request.size)
-            if not _is_small(request):
+            if not is_small(request):
                 self._full_for.clear()
         request.resolve()
 
@@ -141,7 +141,7 @@ class Queue:
 
     def _has_room(self, request: Request) -> bool:
         wanted = request.posts, request.size
-        if _is_small(request):
+        if is_small(request):
             return self._small_load.fits(*wanted, self._small_room) or self.load.fits(
                 *wanted, self._whole
             )
@@ -151,20 +151,20 @@ class Queue:
         return self._large or self._later
 
     def _load_of(self, request: Request) -> Load:
-        return self._small_load if _is_small(request) else self._large_load
+        return self._small_load if is_small(request) else self._large_load
 
     def _offer(self, line: deque[Job]) -> None:
         """A job that holds up a more urgent one of its user's goes ahead of its own request."""
         job = line[0]
         light = len(job.posts) <= SMALL.posts and job.size <= SMALL.size
-        if light and any(_is_small(each.request) for each in line):
+        if light and any(is_small(each.request) for each in line):
             self._small.append(job)
         else:
             lane = self._later if all(each.request.can_wait for each in line) else self._large
             lane.setdefault(job.request, deque()).append(job)
 
 
-def _is_small(request: Request) -> bool:
+def is_small(request: Request) -> bool:
     light = request.posts <= SMALL.posts and request.size <= SMALL.size
     return light and not (request.task or request.can_wait)
 
