@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from benchmarks.data import Data, parser, row
-from benchmarks.speed import interfaces, scale, steps, throughput
+from benchmarks.speed import commands, community, routes, scale, steps, throughput
 from earlyrisk.model.device import Device
 
 PARTS: dict[str, Callable[[Data, Path], None]] = {
@@ -18,9 +18,11 @@ PARTS: dict[str, Callable[[Data, Path], None]] = {
     "ig": steps.selection,
     "train": steps.training,
     "scale": scale.large_stores,
-    "start": interfaces.start,
-    "routes": interfaces.routes,
-    "commands": interfaces.commands,
+    "start": commands.start,
+    "routes": routes.routes,
+    "commands": commands.research,
+    "members": community.members,
+    "upkeep": community.upkeep,
     "million": scale.a_million_posts,
 }
 

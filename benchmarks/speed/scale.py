@@ -51,7 +51,7 @@ def large_stores(data: Data, folder: Path) -> None:
 
 def _rank_a_million(store: Store, board: bytes) -> None:
     for part, logits in enumerate(np.random.default_rng(0).normal(-3, 2, (1_000, 1_000)).tolist()):
-        entries = {}
+        entries: dict[str, bytes] = {}
         for n, logit in enumerate(logits):
             user, track = f"user-{part}-{n}", Track(board, "", False, 30, State(logit=logit))
             own = ranking.entries_of(user, {"": track}) | names.entries_of(user)

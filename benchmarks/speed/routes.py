@@ -1,27 +1,14 @@
-"""Every other route and command, at one size and at ten times that."""
+"""Every other route, at one size and at ten times that."""
 
-import subprocess
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import httpx
-import msgspec
 
 from benchmarks import servers
 from benchmarks.data import CONDITIONS, Data, row
-from benchmarks.speed.load import latency, seconds
-from benchmarks.speed.throughput import contest, every
-
-
-def start(_: Data, folder: Path) -> None:
-    row("`earlyrisk --help`", latency([partial(_run, folder, "--help")] * 10))
-
-    def until_ready() -> None:
-        with servers.serving("sqlite", CONDITIONS):
-            pass
-
-    row("`earlyrisk serve`, to its first decision", f"{seconds(until_ready):.1f} s")
+from benchmarks.speed.load import seconds
+from benchmarks.speed.throughput import contest
 
 
 def routes(data: Data, _: Path) -> None:
@@ -59,33 +46,3 @@ def _calls(http: httpx.Client, size: int, texts: list[str]) -> dict[str, Callabl
         "erasing a user": call("DELETE", "/v1/users/0"),
         "erasing the cohort": call("DELETE", f"/v1/cohorts/{size}"),
     }
-
-
-def commands(data: Data, folder: Path) -> None:
-    """From start to exit, with nothing cached, on 65 subjects and on 650."""
-    times: dict[str, list[str]] = {}
-    for step in (10, 1):
-        corpus = every(step, data.corpus("depression", "test"))
-        rows = [
-            {"user": user, "text": post.text, "label": corpus.labels[user]}
-            for user, posts in corpus.posts.items()
-            for post in posts
-        ]
-        (folder / "corpus.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(rows))
-        for command in (
-            "replay corpus.jsonl --detector depression --detector gambling --out run.jsonl",
-            "evaluate run.jsonl --labels corpus.jsonl",
-            "evaluate run.jsonl --labels corpus.jsonl --report report.html",
-            "mine corpus.jsonl --model depression --out mined.tsv",
-            f"train corpus.jsonl --condition depression --out m{step} --cache-dir cache{step}",
-        ):
-            name = command.split()[0] + " --report" * ("--report" in command)
-            times.setdefault(name, []).append(f"{seconds(partial(_run, folder, command)):.1f} s")
-    for name, own in times.items():
-        row(f"`{name}`", *own)
-
-
-def _run(folder: Path, command: str) -> None:
-    subprocess.run(
-        [servers.EARLYRISK, *command.split()], cwd=folder, capture_output=True, check=True
-    )
