@@ -7,7 +7,7 @@ from fastapi_offline import FastAPIOffline
 from pydantic import TypeAdapter
 
 from earlyrisk.service.engine.engine import Engine
-from earlyrisk.service.http import alerts, intake, probes, problems, results
+from earlyrisk.service.http import alerts, console, intake, probes, problems, results
 from earlyrisk.service.http.bodies import SCHEMAS, Bodies
 from earlyrisk.service.http.gate import Gate
 from earlyrisk.service.http.guard import Keys
@@ -31,7 +31,7 @@ def create_app(engine: Engine, api_key: str | Keys | None = None) -> FastAPI:
         telemetry=NO_TELEMETRY,
     )
     app.state.engine, app.state.bodies = engine, Bodies(engine.limits)
-    for routes in (intake, results, alerts, probes):
+    for routes in (intake, results, alerts, probes, console):
         app.include_router(routes.router)
     problems.install(app)
     app.add_middleware(Gate, metrics=engine.metrics, keys=keys, shortcut=intake.posts_unrouted)
