@@ -48,7 +48,8 @@ def delimited_rows(source: Source, layout: Layout = CORPUS) -> Generator[Row]:
                         f"give every row all its separators, {_QUOTING}."
                     )
             cells = [cell.strip() for cell in cells[:width]]
-            if any(cells) and cells != header.names:  # Joined files repeat their header.
+            # Joined files repeat their header, and its byte-order mark.
+            if any(cells) and [cells[0].strip('\ufeff"'), *cells[1:]] != header.names:
                 yield (last := (place, columns, cells))
     if last and _is_total(layout, last[1], last[2]):
         raise InputError(f"{last[0]}: the last row looks like a spreadsheet's total; remove it.")
@@ -63,7 +64,8 @@ def _find_header(source: Source, layout: Layout) -> _Header:
     with source.text() as stream:
         lines = list(islice(stream, _HEADER_WITHIN))
     for number, line in enumerate(lines, 1):
-        for separator in _SEPARATORS:
+        # Those in the line come first, or `,text` would pass for one column between tabs.
+        for separator in sorted(_SEPARATORS, key=lambda each: each not in line):
             spaced = separator != "\t" and f"{separator} " in line
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=spaced))
             names = [cell.strip() for cell in cells]
@@ -83,7 +85,9 @@ def _has_stray_quotes(source: Source, header: _Header) -> bool:
 
     Read as CSV, a post that opens with a quotation mark would swallow the rows below it.
     """
-    if header.separator != "\t":
+    if header.separator != "\t" or (
+        len(header.names) == 1 and source.path.suffix.lower() == ".csv"
+    ):
         return False
     stray = False
     with source.text() as stream:

@@ -16,6 +16,7 @@ from earlyrisk.model.errors import InputError
 
 _FIELDS = frozenset({"TITLE", "DATE", "TEXT"})
 _STRUCTURE = _FIELDS | {"WRITING", "INDIVIDUAL"}
+_BREAKS = frozenset({"BR", "P", "LI", "DIV"})
 _UNKNOWN = "?"  # Marks a writing with an element that might hold its text under another name.
 _BLOCK = 4096  # Small, so that a skim stops soon after the ID.
 
@@ -31,7 +32,8 @@ def read_xml(source: Source, *, skim: bool = False) -> Contents:
             reader.parser.Parse(start)
             while block := stream.read(_BLOCK if skim else 1 << 20):
                 if skim and reader.root == "INDIVIDUAL" and reader.user:
-                    reader.contents.history(reader.user)
+                    with blaming(reader.place):
+                        reader.contents.history(as_user(reader.user))
                     return reader.contents
                 reader.parser.Parse(block)
             reader.parser.Parse("", True)
@@ -54,10 +56,12 @@ class _Reader:
         self.writings: list[tuple[Place, dict[str, str]]] = []
         self.writing: dict[str, str] | None = None
         self.field = ""  # The element whose text is being gathered.
+        self.markup = 0  # The elements that are open within it.
         self.pieces: list[str] = []
         self.place = self.date_place = Place(file, 1)
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
+        self.parser.specified_attributes = True  # Or a DTD's default is copied to every element.
         self.parser.StartElementHandler = self.start
         self.parser.EndElementHandler = self.end
         self.parser.CharacterDataHandler = self.pieces.append
@@ -76,6 +80,8 @@ class _Reader:
         tag = tag.upper()
         self.root = self.root or tag
         if self.field:  # Markup within a post: its text counts.
+            self.markup += 1
+            self.pieces.append("\n" if tag in _BREAKS else "")
             return
         self.pieces.clear()
         if self.writing is not None:
@@ -104,13 +110,14 @@ class _Reader:
 
     def end(self, tag: str) -> None:
         tag = tag.upper()
-        if self.field:
-            if tag == self.field:
-                self.field, text = "", "".join(self.pieces)
-                if self.writing is None:
-                    self.user, self.place = text.strip(), self.here()
-                else:
-                    self.writing[tag] = text
+        if self.markup:
+            self.markup -= 1
+        elif self.field:
+            self.field, text = "", "".join(self.pieces)
+            if self.writing is None:
+                self.user, self.place = text.strip(), self.here()
+            else:
+                self.writing[tag] = text
         elif tag == "WRITING" and self.writing is not None:
             if _UNKNOWN in self.writing and "TEXT" not in self.writing:
                 raise self.fault("the WRITING has no TEXT", "name the element that holds it TEXT")

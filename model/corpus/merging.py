@@ -94,7 +94,7 @@ def _tell_apart(copies: list[_Person]) -> list[_Person]:
             people.append(copy)
             continue
         for other in (copy, *same[1:]):
-            _join(same[0].history, other.history)
+            _join(same[0], other)
             same[0].collections |= other.collections
         people = [person for person in people if not any(person is gone for gone in same[1:])]
     return people
@@ -107,8 +107,11 @@ def _is_same(one: _Person, other: _Person) -> bool:
     return any(_key(post) in dated for post in other.history.posts)
 
 
-def _join(history: History, other: History) -> None:
-    held, is_copy = Counter(map(_key, history.posts)), _start_alike(history, other)
+def _join(person: _Person, copy: _Person) -> None:
+    history, other = person.history, copy.history
+    is_copy, held = _start_alike(history, other), Counter(map(_key, history.posts))
+    if person.collections & copy.collections and all(p.id for p in history.posts + other.posts):
+        held.clear()  # Within a collection, ids tell apart posts that read alike.
     for post in other.posts:
         # With no date, equal words are the same post only if the whole history is a copy.
         if (post.date or is_copy) and held[key := _key(post)]:
@@ -120,7 +123,8 @@ def _join(history: History, other: History) -> None:
 
 
 def _start_alike(one: History, other: History) -> bool:
-    return all(_key(a) == _key(b) for a, b in zip(one.posts, other.posts, strict=False))
+    pairs = zip(one.posts, other.posts, strict=False)
+    return bool(one.posts) == bool(other.posts) and all(_key(a) == _key(b) for a, b in pairs)
 
 
 def _key(post: Post) -> tuple[datetime | None, str]:

@@ -37,13 +37,12 @@ def read_labels(path: str | Path) -> dict[str, int]:
 
 
 def _gather_labels(path: Path) -> Merger:
-    for skim in (True, False):  # A skim misses labels that begin below a JSON table's first row.
-        merger = Merger()
-        passed_over = _gather(merger, path, skim=skim)
-        if merger.labels:
-            _report(passed_over)
-            return merger
-    raise _lacking("labels", str(path), passed_over)
+    merger = Merger()
+    passed_over = _gather(merger, path, skim=True)
+    if not merger.labels:
+        raise _lacking("labels", str(path), passed_over)
+    _report(passed_over)
+    return merger
 
 
 def _gather(merger: Merger, path: Path, *, skim: bool = False) -> list[UnrecognisedError]:

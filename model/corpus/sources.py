@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import re
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -16,10 +17,18 @@ from typing import IO, NamedTuple, cast
 from earlyrisk.model.errors import InputError
 
 # One archive on disk may unpack to RATIO times its size, held between these two bounds.
-UNPACKED_RATIO, UNPACKED_FLOOR, UNPACKED_CEILING = 200, 512 << 20, 4 << 30
+UNPACKED_RATIO, UNPACKED_FLOOR, UNPACKED_CEILING = 200, 16 << 20, 4 << 30
 _DEEPEST_NESTING = 4
 _CLUTTER = re.compile(r"\.[^.].*|~\$.*|__MACOSX|(readme.*|licen[cs]e)\.txt", re.IGNORECASE)
-_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    zipfile.BadZipFile,
+    RuntimeError,
+    ValueError,
+    OverflowError,
+)
 
 Opener = Callable[[], IO[bytes]]
 
@@ -45,10 +54,9 @@ class Source:
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
-        with _reading(self.name):
+        with _reading(self.name), io.TextIOWrapper(self.opener(), encoding="utf-8-sig") as stream:
             try:
-                with io.TextIOWrapper(self.opener(), encoding="utf-8-sig") as stream:
-                    yield stream
+                yield stream
             except UnicodeDecodeError:
                 place = Place(self.name, self._first_undecodable_line())
                 raise InputError(f"{place}: this is not UTF-8 text; save it as UTF-8.") from None
@@ -60,7 +68,8 @@ class Source:
 
 def find_sources(path: Path) -> Iterator[Source]:
     """The files at or under a path, chunk 2 before chunk 10. Read each before taking the next."""
-    named = not path.is_dir()
+    with _reading(str(path)):
+        named = not path.is_dir()
     if named and not path.is_file():
         cause = "is a pipe or a device" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}; name a file, a folder or a zip.")
@@ -123,12 +132,11 @@ def _unpack(source: Source, allowance: _Allowance, depth: int = 0) -> Iterator[S
             unpacked = Source(source.name, inner, partial(_gunzip, source.opener), source.named)
             yield from _unpack(unpacked, allowance, depth + 1)
             return
-        # Seeking in a zip within a zip would unpack it afresh each time.
-        with zipfile.ZipFile(io.BytesIO(packed.read()) if depth else packed) as archive:
+        with zipfile.ZipFile(_in_memory(packed) if depth else packed) as archive:
             allowance.spend(sum(member.file_size for member in archive.infolist()))
             for member in sorted(archive.infolist(), key=lambda m: _natural_order(m.filename)):
                 parts = member.filename.replace("\\", "/").lstrip("/").split("/")
-                if member.is_dir() or any(map(_CLUTTER.fullmatch, parts)):
+                if not parts[-1] or any(map(_CLUTTER.fullmatch, parts)):
                     continue
                 name = f"{source.name}/{member.filename}"
                 if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -136,6 +144,13 @@ def _unpack(source: Source, allowance: _Allowance, depth: int = 0) -> Iterator[S
                 opener = partial(archive.open, member)
                 found = Source(name, inner.joinpath(*parts), opener, named=False)
                 yield from _unpack(found, allowance, depth + 1)
+
+
+def _in_memory(packed: IO[bytes]) -> IO[bytes]:
+    """Seeking in a zip within a zip would unpack it afresh each time."""
+    copy = io.BytesIO()
+    shutil.copyfileobj(packed, copy)  # One `read` would unpack far past a size that is a lie.
+    return copy
 
 
 def _open(file: Path) -> IO[bytes]:

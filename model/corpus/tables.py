@@ -15,6 +15,7 @@ from earlyrisk.model.corpus.types import Post
 
 _INCOMPLETE = "the object lacks `user` or `text`; give each post both"
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
+_MIDNIGHT = re.compile(r"[ T]0?0:00(:00(\.0+)?)?$")
 
 
 def json_rows(objects: Iterable[tuple[Place, dict[str, Any]]]) -> Iterator[Row]:
@@ -40,7 +41,7 @@ def json_rows(objects: Iterable[tuple[Place, dict[str, Any]]]) -> Iterator[Row]:
 
 
 def read_table(rows: Iterable[Row], *, skim: bool = False) -> Contents:
-    """With `skim`, subjects get empty histories, and a table with no labels only its first."""
+    """With `skim`, subjects get empty histories."""
     contents = Contents()
     waiting: list[tuple[History, Place, str, str, str, str | None]] = []
     for place, columns, cells in rows:
@@ -55,8 +56,6 @@ def read_table(rows: Iterable[Row], *, skim: bool = False) -> Contents:
             if not skim:
                 text, title = without_surrogates(row["text"]), row.get("title", "")
                 waiting.append((history, place, text, title, _date(row), as_id(row.get("id", ""))))
-            elif "label" not in row and not contents.labels:
-                break
 
     day_first = day_comes_first(date for _, _, _, _, date, _ in waiting)
     waiting.reverse()  # So that each row is freed as it becomes a post.
@@ -79,4 +78,7 @@ def cell(field: str, places: list[int], cells: list[object] | list[str]) -> str:
 
 def _date(row: dict[str, str]) -> str:
     date, time = row.get("date", ""), row.get("time", "")
-    return f"{date} {time}" if date and ":" not in date and _TIME_OF_DAY.match(time) else date
+    if not _TIME_OF_DAY.match(time):
+        return date
+    day = _MIDNIGHT.sub("", date)  # As spreadsheets and data frames write a day.
+    return f"{day} {time}" if day and ":" not in day else date

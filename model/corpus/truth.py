@@ -22,6 +22,11 @@ def read_truth(source: Source) -> Contents:
         with blaming(place):
             if _is_header(text) or text.startswith("# "):
                 continue
+            if not contents.labels and not _is_label(text):
+                raise ValueError(
+                    "expected a subject and a 0 or 1, as in `subject12 1`; "
+                    "remove a title, and call the columns `user` and `label`"
+                )
             if not (cells := _cells(text)):
                 raise ValueError("expected a subject and a label; write it as `subject12 1`")
             contents.label(as_user(cells[0]), Label(as_label(cells[1]), place))
@@ -37,7 +42,7 @@ def looks_like_truth(source: Source) -> bool:
 
 
 def _trim(line: str) -> str:
-    return line.strip().strip(",;").strip()
+    return line.lstrip("\ufeff").strip().strip(",;").strip()  # Joined files keep their marks.
 
 
 def _cells(text: str) -> tuple[str, ...]:

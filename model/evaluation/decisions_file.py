@@ -1,7 +1,7 @@
 """Decisions files: JSON Lines, one decision a line, gzipped if the name ends in `.gz`."""
 
 import gzip
-import zlib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from earlyrisk.model.corpus.sources import find_sources
 from earlyrisk.model.decision import Decision
 from earlyrisk.model.errors import InputError
 from earlyrisk.model.evaluation.runs import Entry, Run, gather_runs
@@ -76,22 +77,33 @@ def _gzipped(path: Path) -> bool:
 def _entries(path: Path) -> Iterator[Entry]:
     # Not strict, because data frames write 3 as 3.0 and CSV converters write it as "3".
     decode = msgspec.json.Decoder(_Line, strict=False).decode
+    for number, text in enumerate(_lines(path), 1):
+        if text.isspace():
+            continue
+        try:
+            line = decode(text.lstrip("\ufeff"))  # Joined files keep their byte-order marks.
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(
+                f"{path}, line {number}: {error}. Each line must be one JSON object such as "
+                f"{_EXAMPLE}, and a score cannot be NaN."
+            ) from None
+        detector = "" if line.detector is None else str(line.detector)
+        user = unicodedata.normalize("NFC", str(line.user))  # As the labels' names are.
+        yield number, detector, user, line.seq, line.score, line.decision
+
+
+def _lines(path: Path) -> Iterator[str]:
     try:
-        with (gzip.open if _gzipped(path) else open)(path, "rt", encoding="utf-8-sig") as file:
-            for number, text in enumerate(file, 1):
-                if text.isspace():
-                    continue
-                line = decode(text)
-                detector = "" if line.detector is None else str(line.detector)
-                yield number, detector, str(line.user), line.seq, line.score, line.decision
-    except msgspec.DecodeError as error:
-        raise InputError(
-            f"{path}, line {number}: {error}. Each line must be one JSON object such as "
-            f"{_EXAMPLE}, and a score cannot be NaN."
-        ) from None
+        if _gzipped(path):  # Under a corpus's limit on what it unpacks to.
+            for source in find_sources(path):
+                with source.text() as file:
+                    yield from file
+        else:  # It may be a pipe.
+            with path.open(encoding="utf-8-sig") as file:
+                yield from file
     except UnicodeDecodeError:
         raise InputError(
             f"{path} is not UTF-8 text. Save it as UTF-8, or end its name in .gz if it is gzipped."
         ) from None
-    except (OSError, EOFError, zlib.error) as error:
+    except OSError as error:
         raise InputError(f"{path} cannot be read: {error}") from None

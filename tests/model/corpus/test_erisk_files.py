@@ -39,6 +39,11 @@ def test_xml_gives_cleaned_posts(write):
     assert read_corpus(path).posts == {"s1": [first, Post("")]}
 
 
+def test_markup_in_a_post_loses_no_words_and_joins_none(write):
+    path = write("s.xml", xml("s", ("", "one<br/>two <text>three</text> four")))
+    assert texts(read_corpus(path)) == {"s": ["one\ntwo three four"]}
+
+
 def test_a_newest_first_file_is_turned_round_with_its_ties(write):
     path = write("s.xml", xml("s", (day(3), "d"), (day(2), "c"), (day(2), "b"), (day(1), "a")))
     assert texts(read_corpus(path)) == {"s": list("abcd")}

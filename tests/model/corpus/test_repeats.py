@@ -70,6 +70,18 @@ def test_parts_of_a_table_in_one_folder_keep_undated_posts_that_read_alike(write
     assert texts(read_corpus(tmp_path)) == {"u": ["a", "ok", "ok", "b"]}
 
 
+def test_posts_that_read_alike_in_two_parts_are_told_apart_by_their_ids(write, tmp_path):
+    write("one.csv", "user,id,date,text\nu,1,2024-03-01,ok\n")
+    write("two.csv", "user,id,date,text\nu,2,2024-03-01,ok\nu,1,2024-03-01,ok\n")
+    assert [post.id for post in read_corpus(tmp_path).posts["u"]] == ["1", "2"]
+
+
+def test_a_namesake_with_no_posts_does_not_make_two_people_one(write, tmp_path):
+    for year, writings in enumerate([[A], [B], []]):
+        write(f"{year}/s.xml", xml("s", *writings))
+    assert texts(read_corpus(tmp_path)) == {"s": ["a"], "s~2": ["b"]}
+
+
 def test_an_id_with_other_text_in_another_file_is_refused(write, tmp_path):
     write("one.csv", "user,id,text\nu,1,a\n")
     write("two.csv", "user,id,text\nu,2,b\nu,1,c\n")

@@ -127,8 +127,9 @@ def test_a_reddit_dump_may_fill_either_text_column(write):
     assert texts(read_corpus(path)) == {"u": ["a", "b"]}
 
 
-def test_a_time_column_completes_the_date(write):
-    path = write("a.csv", "user,date,time,text\nu,2024-03-01,18:00,b\nu,2024-03-01,9:00,a\n")
+@pytest.mark.parametrize("date", ["2024-03-01", "2024-03-01 00:00:00"])
+def test_a_time_column_completes_the_date(write, date):
+    path = write("a.csv", f"user,date,time,text\nu,{date},18:00,b\nu,{date},9:00,a\n")
     assert texts(read_corpus(path)) == {"u": ["a", "b"]}
 
 

@@ -95,13 +95,19 @@ def test_a_bad_line_is_named_and_its_user_is_not(path, bad, cause):
     assert "secret" not in str(raised.value).removeprefix(str(path))
 
 
+def test_joined_files_are_read_and_names_are_composed_as_labels_are(tmp_path):
+    lines = (f'\ufeff{{"user":"zoe\u0301","seq":{n},"score":0,"decision":0}}\n' for n in (1, 2))
+    (path := tmp_path / "run.jsonl").write_bytes("".join(lines).encode())
+    assert list(read_decisions(path)[""].histories["zo\u00e9"].seqs) == [1, 2]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("run.jsonl", b"\n", "holds no decisions"),
         ("run.jsonl", line().encode("utf-16"), "is not UTF-8"),
-        ("run.jsonl.gz", line().encode(), "cannot be read"),
-        ("run.jsonl.gz", gzip.compress(line().encode())[:-12], "cannot be read"),
+        ("run.jsonl.gz", line().encode(), "is damaged"),
+        ("run.jsonl.gz", gzip.compress(line().encode())[:-12], "is damaged"),
     ],
     ids=["empty", "utf-16", "not gzipped", "cut short"],
 )

@@ -41,6 +41,12 @@ def test_posts_with_no_id_are_numbered_and_labels_can_be_ignored(tmp_path):
     assert read_posts(path, labelled=False) == [SinglePost("1", "one"), SinglePost("2", "two")]
 
 
+@pytest.mark.parametrize("form", ["text\n{}\n{}\n", ",text\n0,{}\n1,{}\n", "text;;\n{};;\n{};;\n"])
+def test_a_table_of_texts_alone(tmp_path, form):
+    (path := tmp_path / "a.csv").write_text(form.format('"one, then\ntwo"', "three"))
+    assert [post.text for post in read_posts(path, labelled=False)] == ["one, then\ntwo", "three"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
