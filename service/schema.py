@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from earlyrisk.model.corpus import Post
 from earlyrisk.model.corpus.dates import parse_date
@@ -28,6 +28,10 @@ def _not_dots(name: str) -> str:
 
 def _date(value: object) -> object:
     return parse_date(value) if isinstance(value, str | int | float) else value
+
+
+def _mended(value: object) -> object:
+    return without_surrogates(value) if isinstance(value, str) else value
 
 
 Identifier = Annotated[
@@ -70,11 +74,19 @@ class NewReview(BaseModel):
 
     outcome: Outcome
     reviewer: Identifier = Field(repr=False)
-    note: str = Field(default="", max_length=10_000, repr=False)
+    note: Annotated[str, Field(max_length=10_000, repr=False), BeforeValidator(_mended)] = ""
     seq: int | None = Field(
         default=None, description="The user's `seq` that was seen. If they have posted since, 409."
     )
     amend: bool = Field(default=False, description="Replace a review that is already there.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_fields(cls, given: object) -> object:
+        """Pydantic would make an error for each unknown field, and quote its name."""
+        if isinstance(given, dict) and not given.keys() <= cls.model_fields.keys():
+            raise ValueError(f"a review has only the fields {', '.join(cls.model_fields)}")
+        return given
 
 
 class Texts(BaseModel):

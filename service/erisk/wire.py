@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Discriminator, NonNegativeInt, Tag, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Discriminator, FailFast, Field, Tag, TypeAdapter
 
 from earlyrisk.model.corpus import Post
 from earlyrisk.model.corpus.dates import parse_date
@@ -15,7 +15,7 @@ from earlyrisk.service.schema import UserName
 class _Item(BaseModel):
     model_config = ConfigDict(hide_input_in_errors=True)
 
-    number: NonNegativeInt
+    number: int = Field(ge=0, lt=2**53)
     title: str | None = None
     date: str | int | float | None = None
 
@@ -55,7 +55,7 @@ class Discussion(_Item):
     targetSubject: UserName
     author: str | int | None = None
     body: str | None = None
-    comments: list[Comment] | None = None
+    comments: list[Comment] | None = Field(default=None, fail_fast=True)
 
     @property
     def user(self) -> str:
@@ -76,4 +76,5 @@ Item = Annotated[
     Annotated[Writing, Tag("<writing>")] | Annotated[Discussion, Tag("<discussion>")],
     Discriminator(_generation),
 ]
-ROUND = TypeAdapter(list[Item])
+# An error for each of a million bad items would take gigabytes.
+ROUND: TypeAdapter[list[Item]] = TypeAdapter(Annotated[list[Item], FailFast()])

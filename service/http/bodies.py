@@ -33,7 +33,7 @@ class Bodies:
 
     async def accept(self, request: Request, accept: Callable[[Any], Accepted]) -> Accepted:
         """Give `accept` the body's JSON."""
-        body, limits = bytearray(), self._limits
+        body, limits, due = bytearray(), self._limits, LARGE_BODY
         too_large = f"body: the limit is {limits.max_request_bytes} bytes. Send less at a time."
         if int(request.headers.get("content-length", 0)) > limits.max_request_bytes:
             raise TooLargeError(too_large)
@@ -44,16 +44,20 @@ class Bodies:
                     self._held += len(chunk)
                     if len(body) > limits.max_request_bytes:
                         raise TooLargeError(too_large)
-                    if len(body) > LARGE_BODY:
+                    # Only a whole stretch earns more time, or a drip could hold its bytes for ever.
+                    if len(body) > due:
                         if self._held > limits.max_queue_bytes + limits.max_request_bytes:
                             raise BusyError(FULL)
+                        due = len(body) + LARGE_BODY
                         patience.reschedule(asyncio.get_running_loop().time() + _STALLED_SECONDS)
             # One short post needs no store before it is queued, and parses before a thread wakes.
             if len(body) <= _SHORT_BODY and body.startswith(b"{"):
                 return accept(_parse(body))
             return await run_in_threadpool(self._in_thread, body, accept)
         except TimeoutError:
-            raise TooSlowError(f"body: it stalled for {_STALLED_SECONDS} seconds.") from None
+            raise TooSlowError(
+                f"body: under {LARGE_BODY} bytes came in {_STALLED_SECONDS} seconds. Send it again."
+            ) from None
         finally:
             self._held -= len(body)
 
