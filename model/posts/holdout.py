@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from earlyrisk.model.posts.cleaning import clean
 from earlyrisk.model.posts.table import SinglePost, require_both_labels
-from earlyrisk.model.training.merging import stratified
+from earlyrisk.model.training.merging import stratified, validation_parts
 
 log = logging.getLogger(__name__)
 
@@ -19,8 +19,8 @@ def for_training(posts: Posts, valid: Posts | None, seed: int) -> tuple[Posts, P
     if valid is None:
         originals = _originals(posts)
         require_both_labels(originals, 2, "training with no --valid")
-        rarer = min(sum(post.label == label for post in originals) for label in (0, 1))
-        (_, held), *_ = stratified([post.label or 0 for post in originals], min(5, rarer), seed)
+        labels = [post.label or 0 for post in originals]
+        (_, held), *_ = stratified(labels, validation_parts(labels), seed)
         valid = [originals[place] for place in held]
         posts = _without(posts, valid)
     valid = _originals(valid)

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.ndimage import gaussian_filter1d
 
 from earlyrisk.model import hub
 from earlyrisk.model.cache import DEFAULT_CACHE
@@ -26,6 +25,7 @@ from earlyrisk.model.posts.recipe import PostRecipe
 from earlyrisk.model.posts.table import SinglePost
 from earlyrisk.model.training.checkpoint import Run
 from earlyrisk.model.training.merging import averaged
+from earlyrisk.model.training.thresholds import best_stretch
 
 log = logging.getLogger(__name__)
 
@@ -103,11 +103,8 @@ def train_classifier(
 
 
 def _best_level(logits: np.ndarray, labels: np.ndarray) -> float:
-    """The middle of F1's best stretch. A lone peak would owe its height to chance."""
     finite = logits[np.isfinite(logits)]
     levels = np.linspace(finite.min(initial=0), finite.max(initial=0), 400)
     flagged = logits >= levels[:, None]
     f1 = 2 * (flagged @ labels) / (flagged.sum(axis=1) + labels.sum())
-    smooth = gaussian_filter1d(f1, sigma=16, mode="nearest")
-    best = np.flatnonzero(smooth >= smooth.max() - 1e-9)
-    return float(levels[best[len(best) // 2]])
+    return best_stretch(levels, f1, blur=16)

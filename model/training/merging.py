@@ -25,3 +25,8 @@ def averaged(states: Iterable[Mapping[str, Tensor]]) -> dict[str, Tensor]:
             elif tensor.is_floating_point():
                 mean[name].lerp_(tensor, 1 / count)
     return mean
+
+
+def validation_parts(labels: Sequence[int]) -> int:
+    """One part in five is held out, or more where a class is very small."""
+    return max(2, min(5, sum(labels), len(labels) - sum(labels)))

@@ -14,7 +14,7 @@ from earlyrisk.model.corpus import Corpus
 from earlyrisk.model.embedding import embed
 from earlyrisk.model.encoder import Encoder
 from earlyrisk.model.errors import InputError
-from earlyrisk.model.training.merging import stratified
+from earlyrisk.model.training.merging import stratified, validation_parts
 from earlyrisk.model.vectors import Vector, post_vector
 
 log = logging.getLogger(__name__)
@@ -74,14 +74,10 @@ def split(corpus: Corpus, parts: int, seed: int) -> list[tuple[Corpus, Corpus]]:
 
 
 def for_training(corpus: Corpus, valid: Corpus | None, seed: int) -> tuple[Corpus, Corpus]:
-    """The usable training and validation subjects.
-
-    With no `valid`, a fifth of the subjects is held out, or more where a class is very small.
-    """
+    """The usable training and validation subjects. With no `valid`, some are held out."""
     corpus = usable(corpus, "training")
     if valid is None:
-        positives = sum(corpus.labels.values())
-        return split(corpus, max(2, min(5, positives, len(corpus.labels) - positives)), seed)[0]
+        return split(corpus, validation_parts(list(corpus.labels.values())), seed)[0]
     valid = usable(valid, "validation")
     if shared := len(set(map(tuple, texts_of(corpus))).intersection(map(tuple, texts_of(valid)))):
         log.warning("%d validation subjects are also trained on: figures will flatter.", shared)

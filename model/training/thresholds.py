@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
@@ -46,11 +47,15 @@ def calibration(scores: Scores, labels: Sequence[int]) -> tuple[float, float]:
 
 
 def best_level(scores: Scores, labels: Sequence[int], objective: str) -> float:
-    """The middle of the objective's best stretch. A lone peak would owe its height to chance."""
     peaks = _logits([max(own) for own in scores])
     levels = expit(np.linspace(peaks.min(), peaks.max(), 400))
     merits = [_merit(measures, objective) for measures in sweep(scores, labels, levels)]
-    smooth = gaussian_filter1d(merits, sigma=8, mode="nearest")
+    return best_stretch(levels, merits, blur=8)
+
+
+def best_stretch(levels: NDArray[Any], merits: ArrayLike, blur: float) -> float:
+    """The level in its middle. A lone peak would owe its height to chance."""
+    smooth = gaussian_filter1d(merits, sigma=blur, mode="nearest")
     best = np.flatnonzero(smooth >= smooth.max() - 1e-9)
     return float(levels[best[len(best) // 2]])
 
