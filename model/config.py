@@ -16,6 +16,7 @@ from pydantic import (
 
 from earlyrisk.model.architecture import Architecture
 from earlyrisk.model.errors import ModelError
+from earlyrisk.model.files import check_format
 from earlyrisk.model.names import SHIPPED_NAMES
 
 FORMAT_VERSION = 1
@@ -59,18 +60,10 @@ class ModelConfig(BaseModel):
             version = fields["format_version"]
         except (ValueError, KeyError, TypeError) as error:
             raise ModelError(f"{path} is not the config of an earlyrisk model.") from error
-        check_format(folder, version, FORMAT_VERSION)
+        check_format(folder, version, FORMAT_VERSION, ModelError)
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"]))
             raise ModelError(f"{path}: {field}: {first['msg']}.") from error
-
-
-def check_format(folder: Path, version: object, known: int) -> None:
-    if version != known:
-        raise ModelError(
-            f"{folder} has format version {version}, and this release reads {known}. "
-            f"Upgrade earlyrisk."
-        )

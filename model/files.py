@@ -8,12 +8,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from earlyrisk.model.errors import SettingError
+from earlyrisk.model.errors import EarlyRiskError, InputError, SettingError
 
 
 def digest(*parts: object) -> str:
     """A short name for what a file is made from."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def check_format(
+    place: object, version: object, known: int, error: type[EarlyRiskError] = InputError
+) -> None:
+    if version != known:
+        raise error(
+            f"{place} has format version {version}, and this release reads {known}. "
+            f"Upgrade earlyrisk."
+        )
 
 
 def private_folder(path: Path) -> Path:

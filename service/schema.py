@@ -200,6 +200,8 @@ class RankingPage:
     next: str | None
     partial: bool = False
     """Whether a search matched more names than it ranks."""
+    unranked: int = 0
+    """How many users are left out, alerted or not, because another model judged them last."""
 
 
 @dataclass(frozen=True)

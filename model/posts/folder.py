@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 from transformers import AutoModelForSequenceClassification
 
 from earlyrisk.model import hub
-from earlyrisk.model.config import CONFIG_FILE, check_format
+from earlyrisk.model.config import CONFIG_FILE
 from earlyrisk.model.errors import ModelError
-from earlyrisk.model.files import private_folder
+from earlyrisk.model.files import check_format, private_folder
 from earlyrisk.model.posts.cleaning import clean
 from earlyrisk.model.training.card import CARD_FILE, render
 
@@ -34,7 +34,7 @@ class Settings(BaseModel):
     def read(cls, folder: Path) -> Self:
         try:
             fields = json.loads((folder / CONFIG_FILE).read_text("utf-8-sig"))["earlyrisk"]
-            check_format(folder, fields["format_version"], FORMAT_VERSION)
+            check_format(folder, fields["format_version"], FORMAT_VERSION, ModelError)
             return cls.model_validate(fields)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ModelError(

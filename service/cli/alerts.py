@@ -31,6 +31,9 @@ def forward(
     with_text: Annotated[
         bool, typer.Option("--with-text", help="Send the three posts behind each alert too.")
     ] = False,
+    from_now: Annotated[
+        bool, typer.Option("--from-now", help="With no cursor yet, pass over earlier alerts.")
+    ] = False,
     once: Annotated[bool, typer.Option("--once", help="Stop at the end of the feed.")] = False,
     interval: Annotated[float, typer.Option(min=0.01, help="Seconds between polls.")] = 2,
 ) -> None:
@@ -50,7 +53,7 @@ def forward(
     ):
         typer.echo(f"Forwarding the alerts of cohort {cohort}. The cursor is in {state}.", err=True)
         forwarder = Forwarder(client, target, state, with_text=with_text)
-        forwarder.run(once=once, interval=interval)
+        forwarder.run(once=once, interval=interval, from_now=from_now)
     typer.echo(f"Delivered {forwarder.delivered} alerts.", err=True)
 
 

@@ -109,5 +109,9 @@ def serve(
         log.info("Device: %s", chosen)
         log.info("Store: %s", "Redis" if redis_url else f"SQLite in {data_folder(data_dir)}")
         log.info("Durability: %s", store.durability)
+        for name in engine.reader.boards:
+            cohorts = [cohort.name for cohort in engine.reader.cohorts()]
+            if count := sum(engine.reader.unranked(cohort, name) for cohort in cohorts):
+                log.warning("%s ranks %d users only after `earlyrisk rescore`.", name, count)
         log.info("Serving on %s", server.address(listener))
         server.server_for(create_app(engine, keys)).run([listener])

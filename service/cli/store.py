@@ -129,9 +129,9 @@ def prune(
 
 
 def _chosen(store: "Store", named: Sequence[str] | None) -> list[str]:
-    from earlyrisk.service.engine.records import MODELS
+    from earlyrisk.service.engine.records import cohorts_of
 
-    held = sorted(store.cohorts().keys() - {MODELS})
+    held = list(cohorts_of(store))
     if unknown := set(named or ()) - set(held):
         raise SettingError(
             f"The store has no cohort {min(unknown)}; it has {', '.join(held) or 'none'}."

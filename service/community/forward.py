@@ -11,9 +11,8 @@ import filelock
 import msgspec
 import tenacity
 
-from earlyrisk.model.config import check_format
 from earlyrisk.model.errors import SettingError
-from earlyrisk.model.files import private_folder, replacing
+from earlyrisk.model.files import check_format, private_folder, replacing
 from earlyrisk.service.client import Client
 from earlyrisk.service.community.webhook import Webhook
 from earlyrisk.service.errors import GoneError, NotFoundError, may_pass
@@ -43,7 +42,7 @@ class Forwarder:
         self._place = _Place()
         self.delivered = 0
 
-    def run(self, *, once: bool, interval: float) -> None:
+    def run(self, *, once: bool, interval: float, from_now: bool) -> None:
         """A failure that may pass is tried again, for ever or, with `once`, for a minute."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(may_pass),
@@ -55,9 +54,22 @@ class Forwarder:
             reraise=True,
         )
         with self._resumed():
+            if from_now and self._place.cursor is None:
+                retrying(self._pass_over_all)
             while (more := retrying(self._advance)) or not once:
                 if not more:
                     time.sleep(interval)
+
+    def _pass_over_all(self) -> None:
+        page = self._client.alerts(limit=1_000)
+        while page.alerts:
+            page = self._client.alerts(page.next, limit=1_000)
+        self._save(page.next)
+
+    def _save(self, cursor: str) -> None:
+        self._place.cursor = cursor
+        with replacing(self._state) as file:
+            file.write(msgspec.json.encode(self._place))
 
     def _advance(self) -> bool:
         """By one alert, read afresh at each attempt, so that none of an erased user's is sent."""
@@ -74,9 +86,7 @@ class Forwarder:
                 place.delivered = [*place.delivered[-499:], alert.id]
                 self.delivered += 1
         if page.next != place.cursor:
-            place.cursor = page.next
-            with replacing(self._state) as file:
-                file.write(msgspec.json.encode(place))
+            self._save(page.next)
         return bool(page.alerts)
 
     def _body(self, alert: Alert) -> bytes:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -46,10 +45,11 @@ def _all_alerts(client: Client) -> Iterator[Alert]:
 
 
 def _reviewed_posts(client: Client, user: str, seq: int) -> list[HeldPost]:
-    """A post that was edited since stands as it is now, in its first place."""
-    posts: dict[object, HeldPost] = {}
-    with suppress(NotFoundError):
-        for post in client.posts(user):
-            if post.seq <= seq or post.id in posts:
-                posts[post.id or post.seq] = post
-    return [post for post in posts.values() if post.kind != "deletion" and not post.erased]
+    """Less any that was edited or deleted since: the text that was judged is gone."""
+    try:
+        posts = client.posts(user)
+    except NotFoundError:
+        return []
+    return [
+        post for post in posts if post.seq <= seq and post.kind != "deletion" and not post.erased
+    ]

@@ -5,9 +5,11 @@ import { live } from "./live.js";
 import { href } from "./route.js";
 import { openAlerts } from "./server.js";
 import { trialNotice } from "./trials.js";
+import { unrankedNotice } from "./unranked.js";
 import { userTable } from "./user-table.js";
 
 export function queuePage({ cohort }, signal) {
+  const unranked = unrankedNotice();
   const table = userTable(cohort, { title: "Detector", text: ({ detector }) => detector });
   const overflow = el("p", { class: "row" });
   const showOverflow = keyed(
@@ -28,6 +30,7 @@ export function queuePage({ cohort }, signal) {
       users.sort((a, b) => b.score - a.score),
       "No alert in this cohort is waiting for review.",
     );
+    unranked.show(pages);
     showOverflow(pages.filter((page) => page.next));
   });
 
@@ -41,6 +44,7 @@ export function queuePage({ cohort }, signal) {
       el("p", { class: "quiet" }, "Waiting for review in any detector, highest score first."),
     ),
     trialNotice(cohort, signal),
+    unranked.node,
     table.node,
     overflow,
   );

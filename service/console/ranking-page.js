@@ -8,6 +8,7 @@ import { note } from "./route.js";
 import { detectorNames, openAlerts, openCount } from "./server.js";
 import { tabs } from "./tabs.js";
 import { trialNotice } from "./trials.js";
+import { unrankedNotice } from "./unranked.js";
 import { userTable } from "./user-table.js";
 
 const PAGE_SIZE = 25;
@@ -46,6 +47,7 @@ export function rankingPage({ cohort, ...route }, signal) {
       typing = setTimeout(() => signal.aborted || change({ search: search.value }), 200);
     },
   });
+  const unranked = unrankedNotice();
   const table = userTable(cohort, { title: "#", text: ({ place }) => whole(place) });
   const previous = button("Previous", () => enabled(previous) && change({}, cursors.slice(0, -1)));
   const next = button("Next", () => enabled(next) && change({}, [...cursors, following]));
@@ -97,6 +99,7 @@ export function rankingPage({ cohort, ...route }, signal) {
         ? `${range} Over 1,000 names match, and only some are ranked: type more.`
         : range,
     );
+    unranked.show([page]);
     counts = new Map(open.map((each) => [each.detector, openCount([each])]));
     [following, changed] = [page.next, false];
     showControls();
@@ -113,6 +116,7 @@ export function rankingPage({ cohort, ...route }, signal) {
       el("p", { class: "quiet" }, "Users by their present score, live."),
     ),
     trialNotice(cohort, signal),
+    unranked.node,
     detectors.node,
     el("div", { class: "toolbar" }, search, filters.node),
     table.node,

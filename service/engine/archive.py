@@ -4,6 +4,7 @@ So any decision can be explained, and any set pruned, after its model is gone.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from earlyrisk.model.device import Device
 from earlyrisk.model.model import Model
 from earlyrisk.model.scorer import Scorer, scorer_weights
 from earlyrisk.service.engine import records
-from earlyrisk.service.errors import ConflictError
+from earlyrisk.service.errors import ConflictError, UnavailableError
 from earlyrisk.service.stores.contract import Commit, Store, UserKey
 
 _FIELD = "scorer"
@@ -39,15 +40,16 @@ class Archive:
         self._load = lru_cache(maxsize=8)(self._read)
 
     def save(self) -> None:
-        """Each served model, once. It must come before that model's first decision."""
-        while self._unsaved:
-            model = self._unsaved[-1]
-            key = UserKey(records.MODELS, model.fingerprint)
-            if not self._store.read([(key, [])])[0].version:
-                weights = scorer_weights(model.weights)
-                stored = _Stored(model.config.architecture, model.reads_as, weights)
-                self._store.commit([Commit(key, "", {_FIELD: records.encode(stored)})])
-            self._unsaved.pop()
+        """Each served model, once. A full store must still serve, so that is tried again later."""
+        with suppress(UnavailableError):
+            while self._unsaved:
+                model = self._unsaved[-1]
+                key = UserKey(records.MODELS, model.fingerprint)
+                if not self._store.read([(key, [])])[0].version:
+                    weights = scorer_weights(model.weights)
+                    stored = _Stored(model.config.architecture, model.reads_as, weights)
+                    self._store.commit([Commit(key, "", {_FIELD: records.encode(stored)})])
+                self._unsaved.pop()
 
     def __getitem__(self, fingerprint: str) -> Archived:
         if model := self._served.get(fingerprint):

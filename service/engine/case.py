@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from time import perf_counter
 
 from msgspec.structs import replace
 
@@ -77,9 +76,9 @@ class Case:
         return self.held.commit_of(
             fields,
             removed=removed,
-            frees=change.posts < 0,
+            frees=any(post.kind == "deletion" for post in change.new.values()),
             feed=[feed.entry_of(alert) for alert in self.alerts],
-            age=perf_counter() - self.job.request.arrived,
+            arrived=self.job.request.arrived,
         )
 
     def decisions(self) -> dict[int, list[Decision]]:

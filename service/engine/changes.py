@@ -15,6 +15,7 @@ from earlyrisk.service.engine.jobs import Job
 from earlyrisk.service.engine.records import Receipt, StoredPost
 from earlyrisk.service.errors import ConflictError, GoneError, NotFoundError
 from earlyrisk.service.schema import PostKind
+from earlyrisk.service.stores.contract import HEAD, Record, Store
 
 
 @dataclass(slots=True)
@@ -30,8 +31,14 @@ class Change:
     rescore: bool = False
 
 
-def receipt_fields(job: Job) -> list[str]:
-    return [records.receipt_field(post.id) for post in job.posts.values() if post.id is not None]
+def open_jobs(store: Store, jobs: Sequence[Job]) -> list[Record]:
+    """Each user's head, and the receipts of the job's ids."""
+
+    def fields(job: Job) -> list[str]:
+        ids = [post.id for post in job.posts.values() if post.id is not None]
+        return [HEAD, *map(records.receipt_field, ids)]
+
+    return store.read([(job.key, fields(job)) for job in jobs])
 
 
 def adding(job: Job, held: Held, kind: PostKind = "post") -> Change:
@@ -67,8 +74,7 @@ def editing(job: Job, held: Held, detectors: Sequence[Detector]) -> Change:
         return Change({0: receipt.latest})
 
     def no_news(detector: Detector) -> bool:
-        track = held.head.tracks.get(detector.name)
-        spent = old.spent(detector.name) or not track or receipt.latest <= track.spent_until
+        spent = old.spent(receipt.latest, detector.name, held.head.tracks.get(detector.name))
         return spent and not is_fresh(detector, old.content, new.content)
 
     new.no_news_to = tuple(detector.name for detector in detectors if no_news(detector))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from typing import Any, Self
@@ -25,7 +24,7 @@ from earlyrisk.service.errors import InvalidError, NotFoundError, UnavailableErr
 from earlyrisk.service.limits import Limits
 from earlyrisk.service.metrics import Metrics
 from earlyrisk.service.schema import Alert, Attributions, DetectorInfo, Info, NewReview
-from earlyrisk.service.stores.contract import HEAD, Store, UserKey
+from earlyrisk.service.stores.contract import Store, UserKey
 
 
 class Engine:
@@ -69,8 +68,7 @@ class Engine:
             self.metrics.serving(each)
 
     def __enter__(self) -> Self:
-        with suppress(UnavailableError):  # A full store still serves reads and erasures.
-            self.archive.save()
+        self.archive.save()
         self._worker.start()
         return self
 
@@ -173,8 +171,8 @@ class Engine:
 
     def _refuse_conflicts(self, request: Request) -> None:
         """Before any user is committed, so that a reused id stores nothing."""
-        wanted = [(job.key, [HEAD, *changes.receipt_fields(job)]) for job in request.jobs]
-        for job, record in zip(request.jobs, self.store.read(wanted), strict=True):
+        heads = changes.open_jobs(self.store, request.jobs)
+        for job, record in zip(request.jobs, heads, strict=True):
             changes.adding(job, Held(self.store, job.key, record))
 
 

@@ -53,7 +53,7 @@ def _time(entry: bytes) -> int:
 
 
 def _alerts(store: Store, cohort: str, entries: Sequence[bytes]) -> list[Alert]:
-    """Less any whose user has just been erased."""
+    """Less any that was pruned, or whose user has just been erased."""
     pointers = [msgspec.msgpack.decode(entry[8:], type=tuple[str, str]) for entry in entries]
     held = store.read([(UserKey(cohort, user), [records.alert_field(id)]) for user, id in pointers])
     return [records.decode_alert(data) for record in held for data in record.fields.values()]

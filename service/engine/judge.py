@@ -15,7 +15,7 @@ from earlyrisk.service.engine.jobs import Job
 from earlyrisk.service.engine.update import Update
 from earlyrisk.service.errors import ServiceError, UnavailableError
 from earlyrisk.service.metrics import Metrics
-from earlyrisk.service.stores.contract import HEAD, Store
+from earlyrisk.service.stores.contract import Store
 
 
 class Judge:
@@ -57,9 +57,8 @@ class Judge:
         raise UnavailableError(CONTENDED)
 
     def _open(self, jobs: Sequence[Job]) -> list[Case]:
-        heads = self._store.read([(job.key, [HEAD, *changes.receipt_fields(job)]) for job in jobs])
         cases = []
-        for job, record in zip(jobs, heads, strict=True):
+        for job, record in zip(jobs, changes.open_jobs(self._store, jobs), strict=True):
             try:
                 held = Held(self._store, job.key, record)
                 cases.append(Case(job, held, self._change(job, held), self._boards))

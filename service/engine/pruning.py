@@ -1,10 +1,12 @@
-"""Retention by age: removing old posts, with their ids, vectors and decisions."""
+"""Retention by age: old posts go, with their ids, vectors and decisions, and so do old alerts."""
 
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+
+from msgspec.structs import replace
 
 from earlyrisk.model import vectors
 from earlyrisk.model.state import Kept, Stream
@@ -52,12 +54,17 @@ def _prune(held: Held, archive: Archive, before: datetime) -> tuple[int, bool]:
     if not left:
         if not held.store.discard(held.key, held.version):
             raise Overtaken
-    elif old:
+    else:
         head.first, head.posts = min(left), head.posts - count
-        head.oldest = min(post.held_since for post in left.values())
+        alerts = {alert.id: alert.time for alert in held.alerts_raised() if alert.time >= before}
+        expired, head.alerts = [id for id in head.alerts if id not in alerts], list(alerts)
+        head.oldest = min([*(post.held_since for post in left.values()), *alerts.values()])
         for track in head.tracks.values():
             _shrink(held, archive, track, old)
+            if track.alert in expired:
+                track.alert, track.state = None, replace(track.state, open_seq=None)
         fields, removed = _receipts(held, old)
+        removed += map(records.alert_field, expired)
         for seq in old:
             removed += [records.post_field(seq), records.verdicts_field(seq)]
             removed += [records.vector_field(reader, seq) for reader in head.readers]

@@ -1,7 +1,8 @@
 """Rankings as entries of a store's sorted index. This is part of the stored format.
 
-An entry is the board (8 bytes), a `Flag` (1), and then the user's place: the score's bits
-inverted (8), so that high scores come first, the user's name, and their `seq` (8).
+An entry is the board (4 bytes for the name, 4 for the model and selection), a `Flag` (1), and
+then the user's place: the score's bits inverted (8), so that high scores come first, the user's
+name, and their `seq` (8).
 """
 
 import hashlib
@@ -29,8 +30,13 @@ class Flag(IntEnum):
 
 def board_of(detector: "Detector") -> bytes:
     """Scores of different models or selections never share a ranking."""
-    identity = f"{detector.name} {detector.model.fingerprint} {detector.selection.name}"
-    return hashlib.blake2b(identity.encode(), digest_size=8).digest()
+    parts = detector.name, f"{detector.model.fingerprint} {detector.selection.name}"
+    return b"".join(hashlib.blake2b(part.encode(), digest_size=4).digest() for part in parts)
+
+
+def other_boards(board: bytes) -> Sequence[tuple[bytes, bytes]]:
+    """The parts of the index that hold the same detector's users under other models."""
+    return [(board[:4], board), (board + b"\xff", board[:4] + b"\xff" * 5)]
 
 
 def entries_of(user: str, tracks: Mapping[str, Track]) -> dict[str, bytes]:

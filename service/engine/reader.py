@@ -27,8 +27,11 @@ class Reader:
         return name or served
 
     def cohorts(self) -> list[schema.Cohort]:
-        found = sorted(self._store.cohorts().items())
-        return [schema.Cohort(name, users) for name, users in found if name != records.MODELS]
+        return [schema.Cohort(*each) for each in records.cohorts_of(self._store).items()]
+
+    def unranked(self, cohort: str, detector: str) -> int:
+        """How many users it last judged with another model or selection."""
+        return self._store.count(cohort, ranking.other_boards(self.boards[detector]))
 
     def ranking(
         self,
@@ -62,7 +65,9 @@ class Reader:
         users: dict[str, schema.RankedUser] = {}
         for each in map(ranking.ranked_user, page):
             users.setdefault(each.user, each)
-        return schema.RankingPage(list(users.values()), following, partial)
+        return schema.RankingPage(
+            list(users.values()), following, partial, self.unranked(cohort, detector)
+        )
 
     def user(self, key: UserKey) -> schema.User:
         head, alerts = with_user(

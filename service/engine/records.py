@@ -10,7 +10,7 @@ from earlyrisk.model.decision import Decision
 from earlyrisk.model.state import State
 from earlyrisk.service.errors import UnavailableError
 from earlyrisk.service.schema import Alert, PostKind
-from earlyrisk.service.stores.contract import FORMAT_VERSION, HEAD, Record
+from earlyrisk.service.stores.contract import FORMAT_VERSION, HEAD, Record, Store
 
 MODELS = ".models"
 """The cohort that holds models in place of users. No route can name it."""
@@ -45,7 +45,7 @@ class Head(msgspec.Struct):
     first: int = 1
     """The posts before this one have been pruned."""
     oldest: datetime | None = None
-    """The earliest `held_since` of the posts."""
+    """The earliest `held_since` of the posts, or time of an alert."""
     tracks: dict[str, Track] = {}
     readers: list[str] = []
     """Each `reader_of` under which the user may have vectors."""
@@ -73,10 +73,10 @@ class StoredPost(msgspec.Struct, array_like=True, omit_defaults=True):
 
     @property
     def written(self) -> float:
-        """History with no date is older than any post that has one."""
+        """An edit is as new as its arrival. History with no date is older than all that has one."""
         if self.date is None and self.kind == "backfill":
             return float("-inf")
-        return (self.date or self.received).timestamp()
+        return (self.received if self.kind == "edit" else self.date or self.received).timestamp()
 
     @property
     def held_since(self) -> datetime:
@@ -85,9 +85,10 @@ class StoredPost(msgspec.Struct, array_like=True, omit_defaults=True):
             return self.received
         return min(self.date, self.received)
 
-    def spent(self, detector: str) -> bool:
-        """From the start, that is, with no review."""
-        return self.kind in ("backfill", "deletion") or detector in self.no_news_to
+    def spent(self, seq: int, detector: str, track: Track | None) -> bool:
+        """To a detector that has no track yet, every post is history."""
+        reviewed = track is None or seq <= track.spent_until
+        return reviewed or self.kind in ("backfill", "deletion") or detector in self.no_news_to
 
 
 class Receipt(msgspec.Struct, array_like=True):
@@ -156,6 +157,11 @@ def head_of(record: Record) -> Head:
     if head.version != FORMAT_VERSION:
         raise UnavailableError("A newer release has written to this store; upgrade earlyrisk.")
     return head
+
+
+def cohorts_of(store: Store) -> dict[str, int]:
+    """How many users each has, in the order of their names."""
+    return {name: users for name, users in sorted(store.cohorts().items()) if name != MODELS}
 
 
 def post_field(seq: int) -> str:

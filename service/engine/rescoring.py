@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from earlyrisk.model.progress import progress
 from earlyrisk.service.engine.engine import Engine
 from earlyrisk.service.engine.held import Held
-from earlyrisk.service.engine.update import is_current
+from earlyrisk.service.engine.update import needs_rescore
 from earlyrisk.service.stores.contract import UserKey
 
 _POSTS_A_BATCH = 2_000
@@ -27,10 +27,7 @@ def _batches(engine: Engine, everyone: Iterator[Held]) -> Iterator[tuple[int, li
     seen, posts, stale = 0, 0, []
     for held in everyone:
         seen += 1
-        tracks = [
-            (held.head.tracks.get(name), board) for name, board in engine.reader.boards.items()
-        ]
-        if not all(is_current(t, board, held.head) and t and not t.partial for t, board in tracks):
+        if any(needs_rescore(held.head, *each) for each in engine.reader.boards.items()):
             stale.append(held.key.user)
             posts += len(held.head.seqs)
         if posts >= _POSTS_A_BATCH:

@@ -14,9 +14,14 @@ from earlyrisk.service.engine.held import Held
 from earlyrisk.service.engine.records import Head, StoredPost, Track
 
 
-def is_current(track: Track | None, board: bytes, head: Head) -> bool:
+def needs_rescore(head: Head, name: str, board: bytes) -> bool:
+    track = head.tracks.get(name)
+    return track is None or track.partial or not _is_current(track, board, head)
+
+
+def _is_current(track: Track, board: bytes, head: Head) -> bool:
     """Not under a new name, model or selection, nor if the detector has missed a post."""
-    return track is not None and (track.board, track.seq) == (board, head.seq)
+    return (track.board, track.seq) == (board, head.seq)
 
 
 class Update:
@@ -31,10 +36,10 @@ class Update:
             board, "", False, 0, State(uncounted=head.seq), spent_until=head.seq
         )
         self.track = replace(old, board=board, model=model.fingerprint, screens=detector.screens)
-        current = is_current(old, board, head)
+        current = _is_current(old, board, head)
         self.rebuilds = not current or any(seq in old.state.kept for seq in change.erased)
         self._earlier: dict[int, StoredPost] = {}
-        if self.rebuilds or (change.rescore and old.partial):
+        if self.rebuilds or (change.rescore and needs_rescore(head, detector.name, board)):
             self._recall(change, current)
         self._texts = {seq: post.content for seq, post in (self._earlier | self._new).items()}
         self._skipped: set[int] = set()
@@ -54,7 +59,7 @@ class Update:
     def wanted(self) -> list[str]:
         """The vectors that the store may have and, to place history in the set, its dates."""
         old = [seq for seq in self._read if seq not in self._new]
-        dated = any(post.spent(self.detector.name) for post in self._new.values())
+        dated = old and self._spent(self._new)
         return [*map(self._field, old), *map(records.post_field, old if dated else ())]
 
     def unread(self) -> Iterator[tuple[str, str]]:
@@ -67,15 +72,22 @@ class Update:
         return self._stream(self._earlier)
 
     def new(self) -> Stream:
+        spent, state = self._spent(self._new), self.track.state
+        # An edit is no further post, so it must not make the threshold rise.
+        if edits := sum(p.kind == "edit" and seq not in spent for seq, p in self._new.items()):
+            self.track.state = replace(state, uncounted=state.uncounted + edits)
         return self._stream(self._new)
 
     def _stream(self, posts: dict[int, StoredPost]) -> Stream:
-        state, name, until = self.track.state, self.detector.name, self.track.spent_until
+        state, spent = self.track.state, self._spent(posts)
         found = {seq: vectors.from_bytes(self._held.fields[self._field(seq)]) for seq in self._read}
-        spent = {seq for seq, post in posts.items() if seq <= until or post.spent(name)}
         dated = self._held.posts(state.kept) | posts if spent & found.keys() else {}
         dates = {seq: post.written for seq, post in dated.items()}
         return Stream(state, list(posts), found, self._skipped, spent, dates)
+
+    def _spent(self, posts: dict[int, StoredPost]) -> set[int]:
+        name = self.detector.name
+        return {seq for seq, post in posts.items() if post.spent(seq, name, self.track)}
 
     def _recall(self, change: Change, current: bool) -> None:
         """Short of a rescore, from a bounded part: work per post must not grow with the history."""

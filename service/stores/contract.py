@@ -8,11 +8,14 @@ A store that is down or full raises `UnavailableError`.
 """
 
 import hashlib
+import math
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from time import perf_counter
 from typing import NamedTuple, Protocol
 
+from earlyrisk.model import files
 from earlyrisk.service.errors import StoreError
 
 FORMAT_VERSION = 1
@@ -51,10 +54,14 @@ class Commit:
     """Fields to remove."""
     frees: bool = False
     """It erases something, so a full store takes it."""
-    age: float = 0.0
-    """Seconds since its request came. If its user has been erased since, so has this commit."""
+    arrived: float = math.inf
+    """When its request came, by `perf_counter`. An erasure since then takes this commit too."""
     token: str = field(default_factory=lambda: secrets.token_hex(12))
     """Becomes the user's version, so no version is ever used again."""
+
+    @property
+    def age(self) -> float:
+        return max(0.0, perf_counter() - self.arrived)
 
     @property
     def stride(self) -> int:
@@ -112,11 +119,7 @@ class Store(Protocol):
 
 
 def check_format(version: int, place: str) -> None:
-    if version != FORMAT_VERSION:
-        raise StoreError(
-            f"{place} has format version {version}, and this release reads {FORMAT_VERSION}. "
-            f"Upgrade earlyrisk."
-        )
+    files.check_format(place, version, FORMAT_VERSION, StoreError)
 
 
 def mark_of(cohort: str, user: str | None = None) -> str:

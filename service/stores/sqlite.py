@@ -39,13 +39,12 @@ class SqliteStore:
             return [_record(database, key, names) for key, names in wanted]
 
     def commit(self, commits: Sequence[Commit]) -> list[bool]:
-        now, (used, limit) = time.time(), self._file.usage()
+        used, limit = self._file.usage()
         if used > limit and not all(commit.frees for commit in commits):
             raise UnavailableError("The store's disk is full. Make room, or erase or prune.")
         with self._file.writing() as database:
             return [
-                _erased_since(database, commit.key, now - commit.age) or _apply(database, commit)
-                for commit in commits
+                _erased_since(database, commit) or _apply(database, commit) for commit in commits
             ]
 
     def cohorts(self) -> dict[str, int]:
@@ -132,8 +131,9 @@ def _record(database: Connection, key: UserKey, names: Sequence[str] | None) -> 
     return Record(version, fields)
 
 
-def _erased_since(database: Connection, key: UserKey, moment: float) -> bool:
-    asked = mark_of(*key), mark_of(key.cohort), moment
+def _erased_since(database: Connection, commit: Commit) -> bool:
+    age = commit.age
+    asked = mark_of(*commit.key), mark_of(commit.key.cohort), time.time() - age
     query = "SELECT * FROM marks WHERE mark IN (?, ?) AND time > ?"
     return bool(database.execute(query, asked).fetchall())
 

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import threading
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,6 +15,8 @@ from earlyrisk.service.limits import MIB
 from earlyrisk.service.stores.contract import FORMAT_VERSION, Usage, check_format
 
 FILE_NAME = "earlyrisk.sqlite3"
+_PATIENCE = 4
+"""Seconds to wait for another program's lock."""
 _SCHEMA = Path(__file__).with_name("schema.sql")
 # Recursive triggers, or a row that REPLACE deletes would not be wiped.
 _SETTINGS = "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA recursive_triggers = ON"
@@ -64,12 +67,21 @@ class SqliteFile:
                     moved = database.execute("UPDATE upkeep SET dead_bytes = 0, moved_cells = 1")
                 elif stale:
                     _rewrite_names(database)
-            with self._connection() as database:
-                if moved:
+            if moved:
+                with self._connection() as database:
                     database.executescript("VACUUM; UPDATE upkeep SET moved_cells = 0")
-                # The journal holds older copies of the erased pages until it is emptied.
-                if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                    raise UnavailableError("Another program is reading the store; try again.")
+        # The journal holds older copies of the erased pages until it is emptied. That waits for
+        # readers, so it is tried briefly, with posts let through in between.
+        for _ in range(16):
+            with self._writer, self._connection() as database:
+                database.execute("PRAGMA busy_timeout = 25")
+                try:
+                    if not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                        return
+                finally:
+                    database.execute(f"PRAGMA busy_timeout = {1_000 * _PATIENCE}")
+            time.sleep(0.25)
+        raise UnavailableError("Another program is reading the store; send this again later.")
 
     def close(self) -> None:
         while self._idle:
@@ -85,7 +97,7 @@ class SqliteFile:
                 database = self._idle.pop()
             except IndexError:
                 database = sqlite3.connect(
-                    self._path, timeout=4, isolation_level=None, check_same_thread=False
+                    self._path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
                 )
                 database.executescript(_SETTINGS)
             try:

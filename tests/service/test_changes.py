@@ -1,5 +1,6 @@
 """Restarts, replicas, and other detectors over a store that is in use."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -59,7 +60,8 @@ def test_a_change_of_model_rebuilds_sets_and_keeps_history_and_alerts(
         judge(engine, CALM, user="silent")
         alerts = engine.reader.alerts("c").alerts
     with Engine([changed], open_store()) as engine:
-        assert engine.reader.ranking("c", "tiny").users == []
+        page = engine.reader.ranking("c", "tiny")
+        assert (page.users, page.unranked) == ([], 2)
         assert engine.reader.user(ANN).detectors[0].rank is None
         [decision] = judge(engine, "coffee")
         assert (decision.seq, decision.alert_seq) == (7, 1)
@@ -127,7 +129,8 @@ def test_an_engine_that_loses_a_race_scores_again(open_store, named):
 def test_a_post_in_flight_is_erased_with_its_user(open_store, named, earlier, user):
     with Engine([named("tiny")], open_store()) as rival:
         judge(rival, *[RISKY] * earlier)
-        store = overtaken(open_store(), lambda: rival.erase("c", user))
+        # The wait stands for a queue: Redis takes a post's age to be less by the trip to it.
+        store = overtaken(open_store(), lambda: time.sleep(0.3) or rival.erase("c", user))
         with Engine([named("tiny")], store) as engine:
             judge(engine, RISKY)
             assert engine.reader.cohorts() == engine.reader.alerts("c").alerts == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from earlyrisk.model.edits import added
+from earlyrisk.model.detector import load_detectors
 from earlyrisk.service.errors import GoneError, NotFoundError
 from earlyrisk.service.stores.contract import UserKey
 from tests.tiny import CALM, RISKY
@@ -111,25 +111,27 @@ def test_old_text_and_vectors_go_under_every_model(
 
 def test_mending_a_reviewed_post_does_not_alert_but_adding_to_it_does(serve):
     client = serve().client
-    write(client, "ann", [f"{RISKY} crying."])
+    write(client, "ann", ["hopeless empty hopeless empty"])
     client.review(client.alerts().alerts[0], "dismissed", reviewer="mod")
-    client.edit("ann", "1", f"{RISKY} hopeless.")
-    client.edit("ann", "1", f"{RISKY} hopeless. {CALM} bread.")
+    client.edit("ann", "1", "Hopeless empty, hopeless empty!")
+    client.edit("ann", "1", f"Hopeless empty, hopeless empty! {CALM} bread")
     client.post("ann", "")
     assert len(client.alerts().alerts) == 1
-    client.edit("ann", "1", f"{RISKY} hopeless. worthless hopeless crying empty")
+    client.edit("ann", "1", "Hopeless empty, hopeless empty! worthless crying worthless crying")
     assert [alert.seq for alert in client.alerts().alerts] == [1, 5]
 
 
-@pytest.mark.parametrize(
-    ("new", "expected"),
-    [
-        ("I can't sleep. It was a long day.", ""),
-        ("i cant sleep. It was a very long day", ""),
-        ("It was a long day.", ""),
-        ("I cant slep. It was a long day.\nEdit: I want to die", "Edit: I want to die"),
-        ("I cant slep and I want to die.", "I cant slep and I want to die."),
-    ],
-)
-def test_what_an_edit_adds(new, expected):
-    assert added("I cant slep. It was a long day.", new) == expected
+def test_a_mended_post_keeps_its_place_in_the_set_and_edits_do_not_raise_the_threshold(serve, cpu):
+    client = serve(load_detectors(["gambling"], device=cpu)).client
+    texts = ["I gambled away my wages agian and I cannot stop."]
+    texts += [f"I won {n} dollars on a bet at the casino." for n in range(12)]
+    history = [
+        {"user": "ann", "text": t, "id": n, "date": f"2020-01-{n + 10}"}
+        for n, t in enumerate(texts)
+    ]
+    client.send(history, backfill=True)
+    client.edit("ann", "0", texts[0].replace("agian", "again"))
+    assert client.attributions("ann").posts[0].id == "0"
+    [first] = client.post("ann", "Hello.", id="live")
+    last = [client.edit("ann", "live", f"Hello {n}.") for n in range(40)][-1][0]
+    assert (last.threshold, last.decision) == (first.threshold, 0)

@@ -78,6 +78,14 @@ def test_a_failure_is_retried_in_order_and_a_new_run_goes_on(serve, forward, web
     assert "private-token" not in caplog.text
 
 
+def test_it_can_start_at_the_end_of_the_feed(serve, forward, webhook):
+    served = serve()
+    for user in "abc":
+        served.client.post(user, RISKY)
+        forward(served, "--from-now")
+    assert webhook.users() == ["b", "c"]
+
+
 def test_after_a_restore_it_skips_and_repeats_nothing(serve, forward, webhook, run, tmp_path):
     served = serve()
     served.client.post("a", RISKY)

@@ -77,7 +77,7 @@ def test_reviewed_users_export_as_a_corpus(serve, run, tmp_path):
     corpus = read_corpus(tmp_path / "r.jsonl")
     assert corpus.labels == {"yes": 1, "no": 0}
     texts = {user: [post.text for post in posts] for user, posts in corpus.posts.items()}
-    assert texts == {"yes": [RISKY, "rain", "bread"], "no": [RISKY, "music"]}
+    assert texts == {"yes": [RISKY, "rain", "bread"], "no": [RISKY]}
 
 
 def test_a_search_ranks_the_names_that_have_a_word_starting_so(served, monkeypatch):

@@ -94,5 +94,6 @@ def test_a_full_disk_takes_no_post_but_serves_reads_and_erasures(serve, monkeypa
             client.post("ann", "more")
         client.erase_user("bob")
         client.delete("ann", "a")
+        client.delete("ann", "not yet sent")
         assert [each.user for each in client.ranking("tiny")] == ["ann"]
-    assert client.post("ann", "more")[0].seq == 4
+    assert client.post("ann", "more")[0].seq == 5

@@ -1,5 +1,6 @@
 """The contract of a store, held against both."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -82,9 +83,12 @@ def test_a_commit_read_before_an_erasure_cannot_undo_it(store):
 
 @pytest.mark.parametrize("user", ["ann", None])
 def test_a_first_commit_accepted_before_an_erasure_is_erased_with_it(store, user):
+    before = time.perf_counter() - 60
     store.erase("c", user)
     elsewhere = UserKey("other", "ann")
-    late = [Commit(key, "", {"a": b"1"}, feed=[b"1"], age=60) for key in (ANN, BOB, elsewhere)]
+    late = [
+        Commit(key, "", {"a": b"1"}, feed=[b"1"], arrived=before) for key in (ANN, BOB, elsewhere)
+    ]
     assert store.commit(late) == [True] * 3
     assert store.cohorts() == ({"c": 1, "other": 1} if user else {"other": 1})
     assert store.read([(ANN, None)]) == [Record("", {})]

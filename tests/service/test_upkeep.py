@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from earlyrisk.service.engine import rescoring, transfer
+from earlyrisk.service.engine import pruning, rescoring, transfer
 from earlyrisk.service.engine.retention import retaining
 from earlyrisk.service.errors import NotFoundError, UnavailableError
 from earlyrisk.service.stores.contract import UserKey
@@ -141,6 +141,20 @@ def test_prune_removes_what_is_old_and_scores_what_is_left(serve, open_store, fl
     assert client.post("ann", CALM)[0].seq == 5
     run("prune", "--retention-days", 0, *flags)
     assert client.cohorts() == client.alerts().alerts == []
+
+
+def test_an_alert_past_the_limit_goes_with_its_note_and_blocks_no_other(serve):
+    served = serve()
+    client, engine = served.client, served.engine
+    for user in ("open", "reviewed"):
+        client.post(user, RISKY)
+    client.review(*client.alerts_of("reviewed"), "confirmed", reviewer="mod", note=RISKY)
+    before, keys = datetime.now(UTC), [UserKey("default", user) for user in ("open", "reviewed")]
+    client.send({"user": key.user, "text": ""} for key in keys)
+    pruning.prune(engine.store, engine.archive, keys, before, pruning.Pruned())
+    assert client.alerts().alerts == list(client.ranking("tiny", open=True)) == []
+    client.post("open", RISKY)
+    assert [(alert.user, alert.seq) for alert in client.alerts().alerts] == [("open", 3)]
 
 
 def test_a_server_with_a_retention_prunes_by_itself(serve):

@@ -108,3 +108,14 @@ def test_pages_fit_a_phone_and_follow_dark_mode(console, serve):
         expect(page.locator(f"main {last}").first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 320, place
     expect(page.locator("body")).to_have_css("background-color", "rgb(15, 18, 24)")
+
+
+def test_alerts_that_a_change_of_model_leaves_out_are_not_passed_over_in_silence(
+    console, serve, named
+):
+    serve().client.post("ann", RISKY)
+    page = console.open(serve([named("tiny", "single")]))
+    for place in ("Open alerts", "Ranking"):
+        page.get_by_role("link", name=place).click()
+        expect(page.get_by_role("heading", name=place)).to_be_visible()
+        expect(page.get_by_text("with any open alerts: 1.")).to_be_visible()
