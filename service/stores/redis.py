@@ -19,8 +19,9 @@ from earlyrisk.service.stores.contract import (
     check_format,
     mark_of,
 )
+from earlyrisk.service.stores.redis_cluster import Command
 from earlyrisk.service.stores.redis_keys import BUCKETS, STORE_KEY, Keys
-from earlyrisk.service.stores.redis_link import Command, Link
+from earlyrisk.service.stores.redis_link import Link
 
 _BODY, _ERASE, _MARK = (
     Path(__file__).with_name(f"{name}.lua").read_bytes() for name in ("commit", "erase", "mark")

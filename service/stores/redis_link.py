@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from time import monotonic
 from typing import Any
 
 import redis
 from redis.backoff import ConstantBackoff
-from redis.exceptions import RedisClusterException
+from redis.connection import parse_url
 from redis.retry import Retry
 
 from earlyrisk.service.errors import StoreError, UnavailableError
+from earlyrisk.service.stores.redis_cluster import Address, Cluster, Command
 
-Command = tuple[object, ...]
-
-_FAILURES = (redis.RedisError, RedisClusterException, OSError)
+_FAILURES = (redis.RedisError, OSError)
 _SILENT_SECONDS = 2
 _OPTIONS: dict[str, Any] = {
     "protocol": 2,
@@ -28,12 +28,15 @@ _OPTIONS: dict[str, Any] = {
 class Link:
     def __init__(self, url: str) -> None:
         self._refuse_until = 0.0
+        self._cluster: Cluster | None = None
         try:
-            self._client: Any = redis.Redis.from_url(url, **_OPTIONS)
+            settings = _OPTIONS | parse_url(url)  # type: ignore[no-untyped-call]
+            self._client: Any = redis.Redis.from_pool(redis.ConnectionPool(**settings))
             self.clustered = bool(self._client.info("cluster")["cluster_enabled"])
             if self.clustered:
                 self._client.close()
-                self._client = redis.RedisCluster.from_url(url, **_OPTIONS)
+                first = settings.get("host", "localhost"), settings.get("port", 6379)
+                self._cluster = Cluster(first, partial(_connect, settings))
             for node in self._primaries():
                 _check(node.info())
             self.durability = self._durability()
@@ -41,15 +44,19 @@ class Link:
             self.close()
             raise
         except _FAILURES as error:
+            self.close()
             raise StoreError(f"Redis does not answer at --redis-url: {error}") from error
         except (ValueError, TypeError):  # Their messages could quote a password.
             raise StoreError("Write --redis-url as redis[s]://[:PASSWORD@]HOST:PORT.") from None
 
     def run(self, commands: Iterable[Command], *, transaction: bool = False) -> list[Any]:
-        with self._reporting(), self._client.pipeline(transaction=transaction) as pipeline:
-            for command in commands:
-                pipeline.execute_command(*command)
-            return list(pipeline.execute())
+        with self._reporting():
+            if self._cluster:
+                return self._cluster.run(list(commands))
+            with self._client.pipeline(transaction=transaction) as pipeline:
+                for command in commands:
+                    pipeline.execute_command(*command)
+                return list(pipeline.execute())
 
     def memory(self) -> list[dict[str, Any]]:
         """Each primary's `INFO memory`."""
@@ -57,7 +64,7 @@ class Link:
             return [node.info("memory") for node in self._primaries()]
 
     def close(self) -> None:
-        self._client.close()
+        (self._cluster or self._client).close()
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -75,9 +82,7 @@ class Link:
             raise UnavailableError(f"Redis is down or full ({kind}); try again.") from None
 
     def _primaries(self) -> list[Any]:
-        if not self.clustered:
-            return [self._client]
-        return [self._client.get_redis_connection(node) for node in self._client.get_primaries()]
+        return self._cluster.primaries() if self._cluster else [self._client]
 
     def _durability(self) -> str:
         nodes = self._primaries()
@@ -91,6 +96,11 @@ class Link:
         replicated = any(node.info("replication")["connected_slaves"] for node in nodes)
         caveat = "; a failover can lose the latest" if replicated else ""
         return f"an answered post survives a crash of Redis or a power cut{caveat}"
+
+
+def _connect(settings: dict[str, Any], address: Address) -> redis.Redis:
+    settings = {**settings, "host": address[0], "port": address[1]}
+    return redis.Redis.from_pool(redis.ConnectionPool(**settings))
 
 
 def _check(facts: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ import redis
 from earlyrisk.service.errors import StoreError, UnavailableError
 from earlyrisk.service.stores.contract import Commit, Record, UserKey
 from earlyrisk.service.stores.redis import RedisStore
+from earlyrisk.service.stores.redis_keys import BUCKETS, Keys
 from tests import servers
 from tests.tiny import CALM, RISKY
 
@@ -117,3 +118,55 @@ def test_a_three_node_cluster_serves_everything_and_survives_a_restart(serve, tm
             if b".models" not in key
         } - {b"cohorts"}
         assert left == {b"store", b"positions", b"tokens", b"marks"}
+
+
+def test_a_bucket_half_moved_to_a_new_node_is_read_and_takes_commits_once_it_has_moved(tmp_path):
+    with (
+        servers.redis_cluster(tmp_path, spares=1) as nodes,
+        closing(RedisStore(nodes[0].url)) as store,
+    ):
+        first = Commit(ANN, "", {"a": b"1"}, feed=[b"alert"])
+        second = Commit(ANN, first.token, {"a": b"2"})
+        store.commit([first])
+        [source], target = [node for node in nodes if node.client.keys("*:user:ann")], nodes[3]
+        record = Keys(BUCKETS).record(ANN)
+        slot, to = source.client.cluster("KEYSLOT", record), target.client.cluster("MYID")
+        target.client.cluster("SETSLOT", slot, "IMPORTING", source.client.cluster("MYID"))
+        source.client.cluster("SETSLOT", slot, "MIGRATING", to)
+
+        source.client.migrate("127.0.0.1", target.port, [record], 0, 60_000)
+        assert store.read([(ANN, ["a"])]) == [Record(first.token, {"a": b"1"})]
+        assert store.feed("c", [], 9)[0] == [b"alert"]
+        assert store.usage().used
+        with pytest.raises(UnavailableError):
+            store.commit([second])
+
+        rest = source.client.cluster("GETKEYSINSLOT", slot, 99)
+        source.client.migrate("127.0.0.1", target.port, rest, 0, 60_000)
+        for node in (target, source):
+            node.client.cluster("SETSLOT", slot, "NODE", to)
+        assert store.commit([second]) == [True]
+        assert store.feed("c", [], 9)[0] == [b"alert"]
+
+
+def test_a_node_that_has_left_the_cluster_is_not_missed(tmp_path):
+    with servers.redis_cluster(tmp_path, spares=1) as nodes:
+        *staying, leaving = nodes
+
+        def first_port(node):
+            return min(node.client.execute_command("CLUSTER", "SLOTS"))[2][1]
+
+        def hand_over_a_slot(holder, owner):
+            owner.client.cluster("SETSLOT", 0, "IMPORTING", holder.client.cluster("MYID"))
+            owner.client.cluster("SETSLOT", 0, "NODE", owner.client.cluster("MYID"))
+            servers.until(lambda: all(first_port(node) == owner.port for node in nodes))
+
+        hand_over_a_slot(nodes[0], leaving)
+        with closing(RedisStore(leaving.url)) as store:
+            hand_over_a_slot(leaving, nodes[0])
+            for node in staying:
+                node.client.cluster("FORGET", leaving.client.cluster("MYID"))
+            leaving.client.cluster("RESET")
+            assert store.usage().used
+            leaving.kill()
+            assert store.usage().used
