@@ -90,12 +90,15 @@ class Encoder:
 
     def _load(self) -> SentenceTransformer:
         hub.quieten()
+        options = {"use_safetensors": True, "dtype": self.device.dtype} | hub.NO_CODE
         try:
-            return SentenceTransformer(
-                str(self.folder),
-                device=str(self.device.place),
-                local_files_only=True,
-                model_kwargs={"use_safetensors": True, "dtype": self.device.dtype},
-            )
+            with hub.no_pickles():
+                return SentenceTransformer(
+                    str(self.folder),
+                    device=str(self.device.place),
+                    local_files_only=True,
+                    trust_remote_code=False,
+                    model_kwargs=options,
+                )
         except Exception as error:  # Each library below raises errors of its own.
             raise ModelError(f"{self.name} does not load as a sentence encoder: {error}") from error

@@ -4,9 +4,12 @@ import hashlib
 import json
 import logging
 import shutil
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from huggingface_hub import snapshot_download
 from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
@@ -24,6 +27,15 @@ _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
 # Some pretrained models, XLNet and NLLB among them, are published only so. torch reads the tensors
 # in such a file and runs none of its code.
 _PICKLED = "pytorch_model*.bin"
+# A folder's own settings could otherwise unpickle anything, or name a kernel to fetch and run.
+NO_CODE = {
+    "trust_remote_code": False,
+    "weights_only": True,
+    "attn_implementation": None,
+    "allow_all_kernels": False,
+    "use_kernels": False,
+}
+_loading = threading.RLock()
 
 
 def locate(name: str, *, pickled: bool = False) -> Path:
@@ -66,14 +78,26 @@ def quieten() -> None:
     transformers_logging.set_verbosity_error()  # type: ignore[no-untyped-call]
 
 
+@contextmanager
+def no_pickles() -> Iterator[None]:
+    """The libraries have no one switch: a module, an index or a config can each name a pickle."""
+    refusal = ModelError("it has pickled weights, and only safetensors weights are loaded")
+    with _loading, patch("torch.load", side_effect=refusal):
+        yield
+
+
 def load(folder: Path, kind: Any, *, fresh_head: bool = False, **options: Any) -> tuple[Any, Any]:
     """A transformers model, in fp32 and from safetensors unless told so, and its tokenizer."""
     quieten()
-    local: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     options = {"use_safetensors": True, "dtype": "float32", "output_loading_info": True} | options
     try:
-        network, report = kind.from_pretrained(folder, **local, **options)
-        tokenizer = AutoTokenizer.from_pretrained(folder, **local)
+        with no_pickles() if options["use_safetensors"] else _loading:
+            network, report = kind.from_pretrained(
+                folder, local_files_only=True, **NO_CODE, **options
+            )
+        tokenizer = AutoTokenizer.from_pretrained(
+            folder, local_files_only=True, trust_remote_code=False
+        )
     except Exception as error:  # Each library below raises errors of its own.
         raise ModelError(f"{folder} does not load: {error}") from error
     lacking = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
