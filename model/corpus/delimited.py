@@ -95,8 +95,10 @@ def _has_stray_quotes(source: Source, header: _Header) -> bool:
             cells = line.rstrip("\n").split("\t")
             if len(cells) < len(header.names) and line.strip():
                 return False
-            if "".join(cells[len(header.names) :]).strip():
-                return False
+            if extra := cells[len(header.names) :]:  # Padding, unless a quoted cell holds a tab.
+                quoted = next(csv.reader([line], delimiter="\t"))
+                if "".join(extra).strip() or len(quoted) == len(header.names):
+                    return False
             stray = stray or any('"' in cell and not _QUOTED.fullmatch(cell) for cell in cells)
     return stray
 

@@ -95,6 +95,11 @@ def test_stray_quotation_marks_in_tsv_are_text(write):
     assert texts(read_corpus(path)) == {"u": said}
 
 
+def test_a_quoted_tab_before_an_empty_last_cell_is_text(write):
+    path = write("a.tsv", 'user\ttext\ttitle\nu\t"one\ttwo"\t\n')
+    assert read_corpus(path).posts == {"u": [Post("one\ttwo")]}
+
+
 def test_json_numbers_keep_their_digits(write):
     path = write("a.jsonl", f'{{"user": {10**30}, "id": 42.0, "text": 1.50, "label": true}}')
     corpus = read_corpus(path)
