@@ -1,6 +1,7 @@
 """The items of an eRisk round, in both generations of the protocol, as posts."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -44,7 +45,8 @@ class Writing(_Item):
         return Post(clean(self.content or ""), clean(self.title or ""), self.moment, self.post_id)
 
 
-class Comment(BaseModel):
+@dataclass(slots=True)  # A model would take ten times the memory, and a round may hold millions.
+class Comment:
     author: str | int | None = None
     body: str | None = None
 
