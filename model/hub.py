@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import constants, snapshot_download
+from huggingface_hub.utils import enable_progress_bars  # type: ignore[attr-defined]
 from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
 from transformers import AutoTokenizer
 from transformers.utils import logging as transformers_logging
@@ -55,6 +56,8 @@ def locate(name: str, *, pickled: bool = False) -> Path:
         if _weights(folder, pickled):
             return folder
     log.info("Downloading %s; it works offline from then on.", repository)
+    if not constants.HF_HUB_DISABLE_PROGRESS_BARS:
+        enable_progress_bars()  # `quieten` may have turned the hub's off too.
     try:
         folder = _snapshot(repository, _FILE_PATTERNS, offline=False)
         if pickled and not _weights(folder, pickled):
