@@ -187,10 +187,13 @@ def whole(nodes: Sequence[Redis]) -> bool:
     """Whether every node serves, agrees on the roles, and is linked to any primary of its own."""
     views = set()
     for node in nodes:
-        known = node.client.cluster("NODES").values()
+        try:
+            known, state = node.client.cluster("NODES").values(), node.client.cluster("INFO")
+        except redis.BusyLoadingError:
+            return False
         views.add(frozenset((each["node_id"], each["master_id"]) for each in known))
         linked = node.client.info("replication").get("master_link_status", "up") == "up"
-        if not linked or node.client.cluster("INFO")["cluster_state"] != "ok":
+        if not linked or state["cluster_state"] != "ok":
             return False
     return len(views) == 1
 
