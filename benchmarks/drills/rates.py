@@ -6,12 +6,15 @@ import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from importlib.resources import files
-from itertools import count, takewhile
+from itertools import chain, repeat, takewhile
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, sleep
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from benchmarks.drills.audit import require
@@ -40,48 +43,67 @@ def overload(stage: Stage, seconds: int, *, queue: int = 600) -> Counts:
     """
     chance, words = random.Random(stage.seed), " ".join(_samples()).split()
     texts = [" ".join(chance.choices(words, k=60)) for _ in range(5_000)]
+
+    def body(size: int) -> str:
+        chosen = chance.choices(texts, k=size)
+        posts = [{"user": str(chance.randrange(5_000)), "text": text} for text in chosen]
+        return json.dumps(posts if size > 1 else posts[0])
+
     counts: Counts = {}
     options = ("--max-queue-posts", str(queue))
     with serving("sqlite", ["every=depression:recent"], *options) as (url, client):
         accepted = 1  # The one that warmed it.
-        for name, size, busy in (("lone", 1, min(64, queue // 2)), ("large", queue // 3, 2)):
-
-            def body(size: int = size) -> str:
-                posts = [
-                    {"user": str(chance.randrange(5_000)), "text": text}
-                    for text in chance.choices(texts, k=size)
-                ]
-                return json.dumps(posts if size > 1 else posts[0])
-
-            end = perf_counter() + seconds / 2
-            steady = takewhile(lambda _, end=end: perf_counter() < end, (0.0 for _ in count()))  # type: ignore[misc]
-            statuses, took, _ = _offer(url, body, steady, busy)
-            require(set(statuses) == {200}, f"At capacity it answered {statuses}.")
-            capacity = statuses[200] * size / took
-            accepted += statuses[200] * size
-            counts[f"{name}: posts a second at capacity"] = round(capacity)
-            counts[f"{name}: MB at capacity"] = _megabytes(url)
-
-            gap, flood = size / (10 * capacity), Counter[int]()
-            requests = max(round(seconds / 2 / gap), 3 * queue // size)
-            spent = sending = 0.0
-            for half in ("halfway", "at the end"):
-                due = (n * gap for n in range(requests))
-                statuses, took, sent = _offer(url, body, due, 3 * queue // 2 // size + 8)
-                flood, spent, sending = flood + statuses, spent + took, sending + sent
-                counts[f"{name}: MB {half}"] = _megabytes(url)
-            require(set(flood) == {200, 429}, f"Overloaded, it answered {flood}.")
-            accepted += flood[200] * size
-            counts[f"{name}: times capacity offered"] = flood.total() * size / sending / capacity
-            counts[f"{name}: posts a second overloaded"] = round(flood[200] * size / spent)
-            counts[f"{name}: 429s"] = flood[429]
+        for name, size in (("lone", 1), ("large", queue // 3)):
+            own, requests = _flood(url, partial(body, size), size, queue, seconds)
+            counts |= {f"{name}: {what}": value for what, value in own.items()}
+            accepted += requests * size
         held = sum(each.seq for each in client.ranking("every"))
         require(held == accepted, f"It accepted {accepted} posts, and holds {held}.")
     return counts
 
 
-def _megabytes(url: str) -> int:
-    return round(metric(url, "process_resident_memory_bytes") / 1e6)
+def _flood(
+    url: str, body: Callable[[], str], size: int, queue: int, seconds: int
+) -> tuple[Counts, int]:
+    """The counts for requests of `size` posts, and how many requests were accepted."""
+    end = perf_counter() + seconds / 2
+    # The first is sent however long the connections took.
+    at_once = chain([0.0], takewhile(lambda _: perf_counter() < end, repeat(0.0)))
+    steady, took, _ = _offer(url, body, at_once, min(64, queue // 2 // size + 1))
+    require(set(steady) == {200}, f"At capacity it answered {steady}.")
+    capacity, calm = steady[200] * size / took, _sample(url)
+
+    gap = size / (10 * capacity)
+    due = [n * gap for n in range(max(round(seconds / gap), 3 * queue // size))]
+    with ThreadPoolExecutor(1) as background:
+        sending = background.submit(_offer, url, body, iter(due), 3 * queue // 2 // size + 8)
+        # Both samples fall within the flood: the queue drains faster once it has stopped.
+        sleep(0.2 * due[-1])
+        early = _sample(url)
+        sleep(0.75 * due[-1])
+        late = _sample(url)
+        flood, _, sent = sending.result()
+    require(set(flood) == {200, 429}, f"Overloaded, it answered {flood}.")
+    return {
+        "posts a second at capacity": round(capacity),
+        "times capacity offered": flood.total() * size / sent / capacity,
+        "posts a second overloaded": round((late.posts - early.posts) / (late.time - early.time)),
+        "429s": flood[429],
+        "MB at capacity": calm.megabytes,
+        "MB early in the flood": early.megabytes,
+        "MB at its end": late.megabytes,
+    }, steady[200] + flood[200]
+
+
+class _Sample(NamedTuple):
+    megabytes: int
+    posts: float
+    time: float
+
+
+def _sample(url: str) -> _Sample:
+    megabytes = round(metric(url, "process_resident_memory_bytes") / 1e6)
+    return _Sample(megabytes, metric(url, "earlyrisk_posts_total"), perf_counter())
 
 
 def _offer(

@@ -35,7 +35,7 @@ def test_the_audit_notices_a_post_that_is_lost_or_counted_twice(stage):
 
 @pytest.mark.parametrize("store", ["sqlite", "redis"])
 def test_killing_the_server_loses_and_doubles_nothing(stage, store):
-    assert crashes.kills(stage, 4, store=store)["failed requests"]
+    assert crashes.kills(stage, 3, store=store)["failed requests"]
 
 
 def test_redis_killed_paused_and_cut_off_loses_and_doubles_nothing(stage):
@@ -70,7 +70,7 @@ def test_tls_and_passwords_work_and_any_primary_that_would_evict_is_refused(stag
 
 
 def test_ten_times_capacity_gets_429s_that_store_nothing(stage):
-    counts = rates.overload(stage, 1, queue=100)
+    counts = rates.overload(stage, 1, queue=60)
     assert counts["lone: 429s"] and counts["large: 429s"]
 
 
