@@ -1,5 +1,6 @@
 """What every request passes through: the guard, the last error handler, metrics and log."""
 
+import asyncio
 import logging
 import secrets
 from collections.abc import Awaitable, Callable
@@ -16,6 +17,7 @@ from earlyrisk.service.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
+_REFUSAL_SECONDS = 0.1
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _HEADERS = [
     (b"cache-control", b"no-store"),
@@ -52,7 +54,9 @@ class Gate:
         async def send_noting_status(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
-                status = message["status"]
+                if (status := message["status"]) == 429:
+                    # Or senders who retry at once would take the processor from the models.
+                    await asyncio.sleep(_REFUSAL_SECONDS)
                 message["headers"] = [
                     *message["headers"],
                     *_HEADERS,

@@ -202,7 +202,7 @@ def test_a_url_server_that_loses_the_cohort_is_refused(
 
     def erase(*request):
         if request == ("GET", 2, None):
-            served.engine.erase_cohort(json.loads((out / "state.json").read_text())["cohort"])
+            served.engine.erase(json.loads((out / "state.json").read_text())["cohort"])
 
     server.fault = erase
     for _ in ("while it runs", "when it resumes"):
