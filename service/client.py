@@ -54,7 +54,7 @@ class Client:
         self.cohort, self._patience = cohort, patience
         self._http = http_client(url, timeout)
         if api_key:
-            self._http.headers["Authorization"] = f"Bearer {api_key}"
+            self._http.headers["Authorization"] = f"Bearer {api_key.strip()}"
 
     def __enter__(self) -> Self:
         return self

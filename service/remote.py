@@ -10,7 +10,7 @@ from earlyrisk.model.rounds import batched_rounds
 from earlyrisk.model.spec import Spec, refuse_duplicates
 from earlyrisk.service.client import Client
 from earlyrisk.service.limits import Limits
-from earlyrisk.service.schema import DetectorInfo, Info
+from earlyrisk.service.schema import DetectorInfo, Info, Right
 
 
 def served_detectors(info: Info, written: Sequence[str]) -> list[DetectorInfo]:
@@ -22,14 +22,28 @@ def served_detectors(info: Info, written: Sequence[str]) -> list[DetectorInfo]:
 
 
 def replay_to(client: Client, corpus: Corpus, detectors: Sequence[str]) -> Iterator[Decision]:
-    """Stream a corpus to the client's cohort, round by round."""
+    """Check the key and the detectors now; then stream a corpus to the cohort, round by round."""
     info = client.info()
+    require(info, "ingest", "read")
     names = {detector.name for detector in served_detectors(info, detectors)}
-    with progress("Replaying", corpus.post_count) as advance:
-        for batch in batched_rounds(corpus, 256):
-            for posts in in_requests([(user, post) for user, _, post in batch], info.limits):
-                yield from (each for each in client.send(posts) if each.detector in names)
-                advance(len(posts))
+
+    def decisions() -> Iterator[Decision]:
+        with progress("Replaying", corpus.post_count) as advance:
+            for batch in batched_rounds(corpus, 256):
+                for posts in in_requests([(user, post) for user, _, post in batch], info.limits):
+                    yield from (each for each in client.send(posts) if each.detector in names)
+                    advance(len(posts))
+
+    return decisions()
+
+
+def require(info: Info, *rights: Right) -> None:
+    """Called before sending anything, so that no posts are stored for work that cannot end."""
+    for right in rights:
+        if right not in info.rights:
+            raise SettingError(
+                f"This needs a key with the right `{right}`; give another --api-key."
+            )
 
 
 def _match(spec: Spec, served: dict[str, DetectorInfo]) -> DetectorInfo:

@@ -20,11 +20,22 @@ def ablate(
     valid: options.ValidOption = None,
     labels: options.LabelsOption = None,
     encoder: Annotated[
-        list[str] | None, typer.Option(help="May be repeated.", show_default=", ".join(_ENCODERS))
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A hub name or a folder. May be repeated.",
+            show_default=", ".join(_ENCODERS),
+        ),
     ] = None,
     k: Annotated[
         list[int] | None,
-        typer.Option(min=1, max=1_024, help="May be repeated.", show_default="4, 8, ... 128"),
+        typer.Option(
+            min=1,
+            max=1_024,
+            metavar="K",
+            help="Posts in a set. May be repeated.",
+            show_default="4, 8, ... 128",
+        ),
     ] = None,
     epochs: options.EpochsOption = None,
     subjects: Annotated[
@@ -36,7 +47,7 @@ def ablate(
     precision: options.PrecisionOption = "auto",
     cache_dir: options.CacheOption = None,
 ) -> None:
-    """Compare values of K and encoders under the paper's recipe, and draw the curves."""
+    """Compare values of K and encoders under the paper's recipe."""
     from earlyrisk.model.cache import DEFAULT_CACHE
     from earlyrisk.model.corpus import read_corpus
     from earlyrisk.model.device import Device

@@ -37,16 +37,15 @@ def forward(
     once: Annotated[bool, typer.Option("--once", help="Stop at the end of the feed.")] = False,
     interval: Annotated[float, typer.Option(min=0.01, help="Seconds between polls.")] = 2,
 ) -> None:
-    """Send each alert to a webhook: signed, in order, and again until it is taken."""
-    import platformdirs
-
+    """Send each alert to a webhook. Signed, in order, and again until it is taken."""
     from earlyrisk.model.files import digest
     from earlyrisk.service.client import Client
     from earlyrisk.service.community.forward import Forwarder
     from earlyrisk.service.community.webhook import Webhook
+    from earlyrisk.service.stores.opening import data_folder
 
     name = f"forward-{digest(url.rstrip('/'), cohort, webhook)}.json"
-    state = state or platformdirs.user_data_path("earlyrisk") / name
+    state = state or data_folder() / name
     with (
         closing(Webhook(webhook, secret)) as target,
         Client(url, api_key=api_key, cohort=cohort, timeout=60, patience=0) as client,
@@ -65,7 +64,7 @@ def export(
     api_key: options.ApiKeyOption = None,
     cohort: options.CohortOption = "default",
 ) -> None:
-    """Write the reviewed users as a corpus for `train`: confirmed is 1, dismissed is 0."""
+    """Write the reviewed users as a corpus for `train`. Confirmed is 1, dismissed 0."""
     from earlyrisk.service.community import reviewed
 
     with options.connected(url, api_key, cohort) as client:

@@ -1,5 +1,6 @@
 """`earlyrisk demo`."""
 
+import logging
 import secrets
 import tempfile
 import textwrap
@@ -32,11 +33,11 @@ def demo(
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = "auto",
 ) -> None:
-    """Stream a few model-written users through a server, and print the rankings."""
+    """Stream sample users through a server, and print the rankings."""
     from earlyrisk.model.corpus import read_corpus
     from earlyrisk.model.names import SHIPPED_NAMES
     from earlyrisk.service.client import Client
-    from earlyrisk.service.remote import replay_to, served_detectors
+    from earlyrisk.service.remote import replay_to, require, served_detectors
 
     corpus = read_corpus(SAMPLES)
     with ExitStack() as stack:
@@ -46,6 +47,7 @@ def demo(
         cohort = f"demo-{secrets.token_hex(6)}"
         client = stack.enter_context(Client(url, api_key=api_key, cohort=cohort, patience=0))
         info = client.info()
+        require(info, "admin")  # To erase the cohort afterwards.
         chosen = served_detectors(info, detector) if detector else info.detectors
         stack.callback(client.erase_cohort)
         decisions = list(replay_to(client, corpus, [each.name for each in chosen]))
@@ -69,6 +71,7 @@ def _own_server(specs: Sequence[str], device: str, precision: str) -> Iterator[s
     from earlyrisk.service.http.server import in_background
     from earlyrisk.service.stores.sqlite import SqliteStore
 
+    logging.getLogger("earlyrisk").setLevel(logging.WARNING)  # Or it would log its own requests.
     detectors = load_detectors(specs, device=Device.choose(device, precision))
     with (
         tempfile.TemporaryDirectory(prefix="earlyrisk-demo-") as folder,

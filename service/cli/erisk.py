@@ -96,7 +96,7 @@ def host(
     ] = 1,
     labels: options.LabelsOption = None,
 ) -> None:
-    """Serve a corpus on this machine as eRisk would, and score the runs if it has labels."""
+    """Serve a corpus on this machine as eRisk would. With labels, it scores the runs."""
     from earlyrisk.model.corpus import read_corpus
     from earlyrisk.service.erisk.host import create_host
     from earlyrisk.service.http import server

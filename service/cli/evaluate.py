@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def evaluate(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="Decisions as JSON Lines, gzipped or not."),
+        typer.Argument(metavar="FILE", help="Decisions as JSON Lines, gzipped or not."),
     ],
     labels: Annotated[
         Path, typer.Option(metavar="FILE_OR_CORPUS", help="A labels file, or a labelled corpus.")

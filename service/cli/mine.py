@@ -23,7 +23,7 @@ def mine(
     precision: options.PrecisionOption = "auto",
     cache_dir: options.OptionalCacheOption = None,
 ) -> None:
-    """Turn a corpus with labelled subjects into a file of the most and least indicative posts."""
+    """Write labelled subjects' most and least indicative posts."""
     from earlyrisk.model.corpus import read_corpus
     from earlyrisk.model.detector import load_detectors
     from earlyrisk.model.device import Device

@@ -17,7 +17,7 @@ CorpusArgument = Annotated[
     Path, typer.Argument(metavar="CORPUS", help="A file, a folder or a zip.", show_default=False)
 ]
 CorporaArgument = Annotated[
-    list[Path], typer.Argument(metavar="CORPUS...", help="Files, folders or zips.")
+    list[Path], typer.Argument(metavar="CORPUS", help="Files, folders or zips.")
 ]
 LabelsOption = Annotated[
     Path | None, typer.Option("--labels", help="A labels file, if the corpus holds none.")
@@ -47,6 +47,7 @@ DataDirOption = Annotated[
     typer.Option(
         "--data-dir",
         envvar="EARLYRISK_DATA_DIR",
+        file_okay=False,
         help="Folder of the SQLite store.",
         show_default="your data folder",
     ),
@@ -73,7 +74,9 @@ CacheOption = Annotated[
         show_default="your cache folder",
     ),
 ]
-SeedOption = Annotated[int, typer.Option("--seed", min=0, max=2**31)]
+SeedOption = Annotated[
+    int, typer.Option("--seed", min=0, max=2**31, help="Of every random choice.")
+]
 OptionalCacheOption = Annotated[
     Path | None, typer.Option("--cache-dir", help="Cache vectors here, to make the next run quick.")
 ]
@@ -97,6 +100,7 @@ PivotsOption = Annotated[
     list[str] | None,
     typer.Option(
         "--pivot",
+        metavar="LANGUAGE",
         help="A language to translate through. May be repeated.",
         show_default="the paper's ten",
     ),
@@ -105,7 +109,10 @@ MergeOption = Annotated[
     int | None,
     typer.Option("--merge", min=1, help="Train on this many folds, and average the weights."),
 ]
-EpochsOption = Annotated[int | None, typer.Option("--epochs", min=1, show_default="the recipe's")]
+EpochsOption = Annotated[
+    int | None,
+    typer.Option("--epochs", min=1, help="Passes over the data.", show_default="the recipe's"),
+]
 
 
 def served_specs(given: list[str] | None) -> list[str]:
@@ -117,9 +124,13 @@ def served_specs(given: list[str] | None) -> list[str]:
 def connected(url: str, api_key: str | None, cohort: str, patience: float = 60) -> "Client":
     """A wrong address or key fails now, not after a minute of retries."""
     from earlyrisk.service.client import Client
+    from earlyrisk.service.errors import NotFoundError
 
-    with Client(url, api_key=api_key, cohort=cohort, patience=0) as probe:
-        probe.info()
+    try:
+        with Client(url, api_key=api_key, cohort=cohort, patience=0) as probe:
+            probe.info()
+    except NotFoundError:
+        raise SettingError("No earlyrisk server is at --url. Give it without /v1.") from None
     return Client(url, api_key=api_key, cohort=cohort, patience=patience)
 
 

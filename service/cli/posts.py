@@ -48,8 +48,12 @@ def train(
     ] = None,
     max_chars: Annotated[int | None, typer.Option(min=1, help="Cut each post off here.")] = None,
     epochs: options.EpochsOption = None,
-    batch_size: Annotated[int | None, typer.Option(min=1, show_default=_RECIPES)] = None,
-    rate: Annotated[float | None, typer.Option(help="Of learning.", show_default=_RECIPES)] = None,
+    batch_size: Annotated[
+        int | None, typer.Option(min=1, help="Posts in a step.", show_default=_RECIPES)
+    ] = None,
+    rate: Annotated[
+        float | None, typer.Option(help="The learning rate.", show_default=_RECIPES)
+    ] = None,
     k: KOption = None,
     translator: options.TranslatorOption = None,
     pivot: options.PivotsOption = None,
@@ -121,7 +125,9 @@ def predict(
 
 @app.command()
 def evaluate(
-    predictions: Annotated[Path, typer.Argument(help="A file that `posts predict` wrote.")],
+    predictions: Annotated[
+        Path, typer.Argument(metavar="PREDICTIONS", help="A file that `posts predict` wrote.")
+    ],
     labels: Annotated[Path, typer.Option(metavar="FILE", help="The same posts, labelled.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
@@ -150,7 +156,7 @@ def augment(
     precision: options.PrecisionOption = "auto",
     cache_dir: options.CacheOption = None,
 ) -> None:
-    """Write the posts, and back-translations of the minority class, made on this machine."""
+    """Add back-translations of the minority class. They are made on this machine."""
     from earlyrisk.model.posts.table import SinglePost, read_posts
     from earlyrisk.model.tabular import write_rows
 
@@ -172,11 +178,11 @@ def augment(
 
 @app.command()
 def merge(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Classifiers' folders.")],
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR", help="Classifiers' folders.")],
     out: FolderOption,
     overwrite: options.OverwriteOption = False,
 ) -> None:
-    """Average the weights of classifiers that were fine-tuned from the same model."""
+    """Average classifiers that were fine-tuned from the same model."""
     from earlyrisk.model.posts.merge import merge_classifiers
 
     merge_classifiers(folders, out, overwrite=overwrite)

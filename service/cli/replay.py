@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from earlyrisk.model.errors import SettingError
 from earlyrisk.service.cli import options
 
 
@@ -22,10 +23,12 @@ def replay(
     precision: options.PrecisionOption = "auto",
     cache_dir: options.OptionalCacheOption = None,
 ) -> None:
-    """Stream a corpus through detectors, round by round, and write every decision."""
+    """Stream a corpus through detectors, and write every decision."""
     from earlyrisk.model.corpus import read_corpus
     from earlyrisk.model.evaluation import write_decisions
 
+    if cohort and not url:
+        raise SettingError("--cohort names a server's cohort: give --url too.")
     options.refuse_overwriting(out, corpus)
     posts = read_corpus(corpus)
     if url:
@@ -33,8 +36,9 @@ def replay(
 
         cohort = cohort or f"replay-{secrets.token_hex(6)}"
         with options.connected(url, api_key, cohort) as client:
+            decisions = replay_to(client, posts, detector)
             typer.echo(f"The server keeps these posts in cohort {cohort}.", err=True)
-            count = write_decisions(out, replay_to(client, posts, detector))
+            count = write_decisions(out, decisions)
     else:
         from earlyrisk.model import replay as replaying
         from earlyrisk.model.detector import load_detectors

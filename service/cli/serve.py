@@ -71,7 +71,7 @@ def serve(
         int, _limit("MAX_QUEUE_BYTES", "Of text that is waiting.")
     ] = Limits.max_queue_bytes,
 ) -> None:
-    """Run the service."""
+    """Serve the HTTP interface and the moderators' console."""
     from earlyrisk.service.http import guard, server
     from earlyrisk.service.stores.opening import data_folder, open_store
 
@@ -84,6 +84,7 @@ def serve(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     store = open_store(data_dir, redis_url)
     listener = server.bind(host, port)
+    log.info("Loading the models.")
     # Read when torch is imported. By default an idle OpenMP thread spins for milliseconds, on a
     # core that HTTP and Redis need.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")

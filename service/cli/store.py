@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _Cohorts = Annotated[
-    list[str] | None, typer.Option("--cohort", help="May be repeated.", show_default="all")
+    list[str] | None,
+    typer.Option(
+        "--cohort", metavar="NAME", help="Only this cohort. May be repeated.", show_default="all"
+    ),
 ]
 
 
@@ -45,7 +48,12 @@ def export(
 
 @app.command("import")
 def import_(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Written by `earlyrisk export`.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", exists=True, dir_okay=False, help="Written by `earlyrisk export`."
+        ),
+    ],
     data_dir: options.DataDirOption = None,
     redis_url: options.RedisOption = None,
 ) -> None:
@@ -72,7 +80,7 @@ def rescore(
     device: options.DeviceOption = "auto",
     precision: options.PrecisionOption = "auto",
 ) -> None:
-    """Rebuild sets and rankings after a change of detectors, with no alerts. It resumes."""
+    """Rebuild sets and rankings after a change of detectors. It raises no alert, and resumes."""
     from earlyrisk.service.stores.opening import open_store
 
     store = open_store(data_dir, redis_url, create=False)

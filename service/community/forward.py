@@ -33,12 +33,8 @@ class _Place(msgspec.Struct):
 
 class Forwarder:
     def __init__(self, client: Client, webhook: Webhook, state: Path, *, with_text: bool) -> None:
-        self._client, self._webhook, self._state, self._with_text = (
-            client,
-            webhook,
-            state,
-            with_text,
-        )
+        self._client, self._webhook = client, webhook
+        self._state, self._with_text = state, with_text
         self._place = _Place()
         self.delivered = 0
 
@@ -54,6 +50,10 @@ class Forwarder:
             reraise=True,
         )
         with self._resumed():
+            held = [cohort.name for cohort in retrying(self._client.cohorts)]
+            if held and self._client.cohort not in held:
+                names = self._client.cohort, ", ".join(held)
+                log.warning("Cohort %s has no users yet; the server has %s.", *names)
             if from_now and self._place.cursor is None:
                 retrying(self._pass_over_all)
             while (more := retrying(self._advance)) or not once:

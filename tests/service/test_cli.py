@@ -14,6 +14,7 @@ import typer
 
 from earlyrisk.service.cli.main import app
 from earlyrisk.service.client import Client
+from earlyrisk.service.http.guard import Keys
 from earlyrisk.service.limits import Limits
 from tests import servers, tiny
 
@@ -43,6 +44,16 @@ main()
     printed = subprocess.check_output([sys.executable, "-c", script, "--help"], text=True)
     assert "serve" in printed
     assert printed.endswith("False\n")
+
+
+@pytest.mark.parametrize("group", [[], ["alerts"], ["erisk"], ["posts"]])
+def test_no_summary_of_a_command_is_cut_short(run, monkeypatch, group):
+    monkeypatch.setenv("COLUMNS", "100")
+    assert "..." not in run(*group, "-h").out.partition("Commands:")[2]
+
+
+def test_it_tells_its_version(run):
+    assert re.fullmatch(r"earlyrisk \d\S+\n", run("--version").out)
 
 
 def test_every_server_flag_has_an_environment_twin():
@@ -147,6 +158,21 @@ def test_replay_refuses_a_detector_that_the_server_does_not_run(run, serve, corp
     assert (served.metric("posts_total"), Path("a").exists()) == (0, False)
 
 
+def test_a_key_that_cannot_finish_the_work_sends_nothing(run, serve, corpus):
+    served = serve(api_key=Keys(ingest="key"))
+    server = "--url", served.url, "--api-key", "key\r"  # As read from a Windows file.
+    printed = run("replay", corpus, "--detector", "tiny", "--out", "a", *server, status=1)
+    assert ("`read`" in printed.err, "keeps" in printed.err) == (True, False)
+    assert "`admin`" in run("demo", *server, status=1).err
+    assert served.metric("posts_total") == 0
+
+
+def test_a_wrong_or_missing_address_is_explained(run, serve, corpus):
+    assert "without /v1" in run("ingest", corpus, "--url", f"{serve().url}/v1", status=1).err
+    flags = "--detector", "tiny", "--out", "a", "--cohort", "forum"
+    assert "give --url too" in run("replay", corpus, *flags, status=1).err
+
+
 def test_replay_never_writes_over_its_corpus(run, corpus):
     assert (
         "part of the corpus"
@@ -154,11 +180,12 @@ def test_replay_never_writes_over_its_corpus(run, corpus):
     )
 
 
-def test_the_demo_prints_each_ranking_and_the_post_behind_each_alert(run, model_folder):
+def test_the_demo_prints_each_ranking_and_the_post_behind_each_alert(run, model_folder, caplog):
     always, never = f"always={model_folder},threshold=0", f"never={model_folder},threshold=1"
     printed = run("demo", "--detector", always, "--detector", never).out
     opening, alerted, quiet = printed.split("\n\n")
     assert "model-written" in opening
+    assert "Request" not in caplog.messages
     assert re.findall(r"^ +(\d) .*sample-.* none$", quiet, re.MULTILINE) == list("12345678")
     assert alerted.count("at post 1 of ") == 8
     assert '"Finally got the bookshelves up' in alerted

@@ -86,6 +86,13 @@ def test_it_can_start_at_the_end_of_the_feed(serve, forward, webhook):
     assert webhook.users() == ["b", "c"]
 
 
+def test_a_mistyped_cohort_is_pointed_out(serve, forward, caplog):
+    served = serve()
+    served.client.post("ann", RISKY)
+    forward(served, "--cohort", "defualt")
+    assert "Cohort defualt has no users yet; the server has default." in caplog.text
+
+
 def test_after_a_restore_it_skips_and_repeats_nothing(serve, forward, webhook, run, tmp_path):
     served = serve()
     served.client.post("a", RISKY)
@@ -102,7 +109,7 @@ def test_after_a_restore_it_skips_and_repeats_nothing(serve, forward, webhook, r
 
 def test_what_cannot_pass_stops_it_with_a_reason(serve, forward, tmp_path):
     served = serve(api_key="s3cret")
-    assert "Authorization" in forward(served, status=1)
+    assert "--api-key" in forward(served, status=1)
     assert "16 bytes or more" in forward(served, "--secret", "short", status=1)
     assert "https://HOST/PATH" in forward(served, "--webhook", "hooks.example", status=1)
     with filelock.FileLock(tmp_path / "place.lock"):
