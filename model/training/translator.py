@@ -31,7 +31,7 @@ _LANGUAGES = {
     "French": ("fr", "fra_Latn"),
     "Romanian": ("ro", "ron_Latn"),
 }
-PAPER_PIVOTS, _T5_PIVOTS = tuple(_LANGUAGES)[:10], tuple(_LANGUAGES)[10:]
+_T5_PIVOTS = tuple(_LANGUAGES)[10:]
 _NLLB_CODES = {"English": "eng_Latn"} | {name: code for name, (_, code) in _LANGUAGES.items()}
 # Given several sentences at once, these models tend to drop some.
 _SENTENCE = re.compile(r"\S.{0,300}?(?:[.!?](?=\s)|$)|\S.{0,300}(?=\s)|\S.{300}", re.MULTILINE)

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse
 
 from earlyrisk.service import logs
 from earlyrisk.service.errors import GoneError, InvalidError, ServiceError
-from earlyrisk.service.schema import Problem
+from earlyrisk.service.schema import COHORT_PATTERN, Problem
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +61,8 @@ def invalid(location: Sequence[Any], message: str) -> InvalidError:
         for part in location
         if not str(part).startswith("<")  # The tag of a union's branch.
     ]
+    if COHORT_PATTERN in message:
+        message = "a name has 1 to 64 letters, digits, _ or -"
     return InvalidError(f"{', '.join(parts) or 'body'}: {message.removeprefix('Value error, ')}.")
 
 

@@ -17,8 +17,9 @@ def bind(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
     except OSError as error:
+        reason = (error.strerror or "").partition(" (while")[0]
         raise SettingError(
-            f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --host or --port."
+            f"Cannot listen on {host}:{port} ({reason}). Choose another --host or --port."
         ) from error
 
 

@@ -19,7 +19,7 @@ def open_store(data_dir: Path | None, redis_url: str | None, *, create: bool = T
     if data_dir and redis_url:
         raise SettingError("Give --data-dir or --redis-url, not both.")
     if redis_url:
-        return RedisStore(redis_url)
+        return RedisStore(redis_url, create=create)
     folder = data_folder(data_dir)
     if not (create or (folder / FILE_NAME).exists()):
         raise SettingError(f"There is no store in {folder}. Give --data-dir or --redis-url.")

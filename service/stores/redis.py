@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from earlyrisk.service.errors import StoreError
 from earlyrisk.service.stores.contract import (
     FORMAT_VERSION,
     MARK_SECONDS,
@@ -33,10 +34,13 @@ _COMMIT_SHA = hashlib.sha1(_COMMIT, usedforsecurity=False).hexdigest()
 class RedisStore:
     kind = "redis"
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, create: bool = True) -> None:
         self._link = Link(url)
         self._run, self.durability = self._link.run, self._link.durability
         if self._run([("GET", STORE_KEY)]) == [None]:
+            if not create:
+                self.close()
+                raise StoreError("There is no store at --redis-url. Check its database's number.")
             new = json.dumps({"format": FORMAT_VERSION, "buckets": BUCKETS})
             self._run([("SET", STORE_KEY, new, "NX")])
         held = json.loads(*self._run([("GET", STORE_KEY)]))

@@ -80,12 +80,13 @@ def test_a_bad_export_is_refused_whole(serve, run, tmp_path, damage, message):
     assert serve(store=SqliteStore(tmp_path / "new")).client.cohorts() == []
 
 
-def test_a_mistyped_store_or_cohort_is_not_taken_for_an_empty_one(serve, run):
+def test_a_mistyped_store_or_cohort_is_not_taken_for_an_empty_one(serve, run, redis_url):
     serve().client.post("ann", RISKY)
     assert "There is no store in" in run("export", "file", "--data-dir", "dta", status=1).err
     assert (
         "it has default" in run("export", "f", "--data-dir", "data", "--cohort", "x", status=1).err
     )
+    assert "There is no store at" in run("export", "file", "--redis-url", redis_url, status=1).err
     itself = "data/earlyrisk.sqlite3"
     assert "the store itself" in run("export", itself, "--data-dir", "data", status=1).err
     assert not os.access("dta", os.F_OK)

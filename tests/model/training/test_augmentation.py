@@ -7,7 +7,7 @@ from earlyrisk.model.errors import InputError, SettingError
 from earlyrisk.model.posts import holdout
 from earlyrisk.model.training import train as training
 from earlyrisk.model.training.augmentation import is_sound
-from earlyrisk.model.training.translator import PAPER_PIVOTS, Translator
+from earlyrisk.model.training.translator import Translator
 from tests import pretrained, tiny
 
 SOURCE = "I feel very sick today, hope that's not the flu."
@@ -39,7 +39,8 @@ def test_each_sentence_goes_there_and_back(family, tmp_path, cpu, monkeypatch):
     if family == "t5":
         assert translator.languages([]) == ["German", "French", "Romanian"]
     else:
-        assert translator.languages([]) == list(PAPER_PIVOTS)
+        pivots = translator.languages([])
+        assert (len(pivots), pivots[0], pivots[-1]) == (10, "Bulgarian", "Spanish")
         codes = [(call["input_ids"][0, 0], call["forced_bos_token_id"]) for call in calls]
         assert list(map(tokenizer.convert_ids_to_tokens, codes)) == [
             ["eng_Latn", "deu_Latn"],
