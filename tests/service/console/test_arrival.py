@@ -37,7 +37,7 @@ def test_an_empty_server_streams_the_samples_and_clears_them(console, serve):
     expect(page.get_by_text("A screening aid, not a diagnosis.")).to_be_visible()
 
     console.button("Stream the sample users").click()
-    expect(page.locator(".notice")).to_contain_text("model-written")
+    expect(page.locator(".notice:visible")).to_contain_text("model-written")
     expect(page.locator("tbody tr")).to_have_count(8)
     expect(page.locator("tbody .seq").first).not_to_have_text("1")
     assert served.client.cohorts() == [Cohort("console-samples", 8)]
