@@ -79,6 +79,9 @@ def _logits(
     unscored = []
     for user, (stream, sets) in enumerate(zip(streams, selected, strict=True)):
         state = stream.state
+        if len(sets) > 1 and sets[0] is sets[-1]:  # No post was offered, as is usual with a screen.
+            known.append({})
+            continue
         known.append({state.kept: state.logit, state.set.fresh: state.fresh_logit, (): None})
         wanted = {seqs: None for kept in dict.fromkeys(sets) for seqs in (kept.posts, kept.fresh)}
         unscored += [(user, seqs) for seqs in wanted if seqs not in known[user]]

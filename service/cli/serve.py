@@ -105,6 +105,7 @@ def serve(
     )
     keep_freed_memory()
     gc.freeze()  # Or each full collection would walk every object of torch and transformers.
+    gc.set_threshold(50_000)  # A batch makes thousands of objects, and hardly a cycle.
     with Engine(detectors, store, limits, classifier) as engine, retaining(engine, retention_days):
         log.info("Detectors: %s", ", ".join(each.name for each in detectors))
         log.info("Device: %s", chosen)

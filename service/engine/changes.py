@@ -15,7 +15,7 @@ from earlyrisk.service.engine.jobs import Job
 from earlyrisk.service.engine.records import Receipt, StoredPost
 from earlyrisk.service.errors import ConflictError, GoneError, NotFoundError
 from earlyrisk.service.schema import PostKind
-from earlyrisk.service.stores.contract import HEAD, Record, Store
+from earlyrisk.service.stores.contract import Record, Store
 
 
 @dataclass(slots=True)
@@ -31,14 +31,21 @@ class Change:
     rescore: bool = False
 
 
-def open_jobs(store: Store, jobs: Sequence[Job]) -> list[Record]:
-    """Each user's head, and the receipts of the job's ids."""
+def open_jobs(store: Store, jobs: Sequence[Job], *more: str) -> list[Record]:
+    """For each job, the receipts of its ids, and `more` fields."""
 
     def fields(job: Job) -> list[str]:
         ids = [post.id for post in job.posts.values() if post.id is not None]
-        return [HEAD, *map(records.receipt_field, ids)]
+        return [*more, *map(records.receipt_field, ids)]
 
     return store.read([(job.key, fields(job)) for job in jobs])
+
+
+def refuse_conflicts(store: Store, jobs: Sequence[Job]) -> None:
+    """Before any user is committed, so that a reused id stores nothing."""
+    for job, record in zip(jobs, open_jobs(store, jobs), strict=True):
+        if record.fields or len(job.posts) > 1:
+            adding(job, Held(store, job.key, record._replace(version="")))
 
 
 def adding(job: Job, held: Held, kind: PostKind = "post") -> Change:

@@ -14,10 +14,10 @@ from earlyrisk.model.spec import refuse_duplicates
 from earlyrisk.service.engine import changes, explaining, reviews
 from earlyrisk.service.engine.archive import Archive
 from earlyrisk.service.engine.classifying import Classifying
-from earlyrisk.service.engine.held import Held, with_user
+from earlyrisk.service.engine.held import with_user
 from earlyrisk.service.engine.jobs import Request
 from earlyrisk.service.engine.judge import Judge
-from earlyrisk.service.engine.queue import Queue, is_small
+from earlyrisk.service.engine.queue import Lane, Queue, is_small
 from earlyrisk.service.engine.reader import Reader
 from earlyrisk.service.engine.worker import Worker
 from earlyrisk.service.errors import InvalidError, NotFoundError, UnavailableError
@@ -89,7 +89,7 @@ class Engine:
         handler = self._backfilling if backfill else self._adding
         request = Request(cohort, posts, handler=handler, can_wait=backfill)
         if len(request.jobs) > 1:
-            self._refuse_conflicts(request)
+            changes.refuse_conflicts(self.store, request.jobs)
         return self._queued(request)
 
     def edit(self, key: UserKey, post: Post) -> Future[list[Decision]]:
@@ -148,9 +148,9 @@ class Engine:
         self.metrics.store_used.set(used)
         self.metrics.store_limit.set(limit)
 
-    def refuse_if_full(self, *, backfill: bool) -> None:
-        """Before the work of reading a large request."""
-        self._queue.refuse_if_full(can_wait=backfill)
+    def refuse_if_full(self, lane: Lane) -> None:
+        """Before the work of reading a request."""
+        self._queue.refuse_if_full(lane)
 
     def _queued(self, request: Request) -> Future[Any]:
         if request.jobs or request.task:
@@ -168,12 +168,6 @@ class Engine:
                     f"item {item}, text: {length} characters, and the limit is "
                     f"{self.limits.max_post_chars}. Split the post, or raise --max-post-chars."
                 )
-
-    def _refuse_conflicts(self, request: Request) -> None:
-        """Before any user is committed, so that a reused id stores nothing."""
-        heads = changes.open_jobs(self.store, request.jobs)
-        for job, record in zip(request.jobs, heads, strict=True):
-            changes.adding(job, Held(self.store, job.key, record))
 
 
 def _describe(detector: Detector) -> DetectorInfo:

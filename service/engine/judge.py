@@ -15,7 +15,7 @@ from earlyrisk.service.engine.jobs import Job
 from earlyrisk.service.engine.update import Update
 from earlyrisk.service.errors import ServiceError, UnavailableError
 from earlyrisk.service.metrics import Metrics
-from earlyrisk.service.stores.contract import Store
+from earlyrisk.service.stores.contract import HEAD, Store
 
 
 class Judge:
@@ -58,7 +58,7 @@ class Judge:
 
     def _open(self, jobs: Sequence[Job]) -> list[Case]:
         cases = []
-        for job, record in zip(jobs, changes.open_jobs(self._store, jobs), strict=True):
+        for job, record in zip(jobs, changes.open_jobs(self._store, jobs, HEAD), strict=True):
             try:
                 held = Held(self._store, job.key, record)
                 cases.append(Case(job, held, self._change(job, held), self._boards))

@@ -8,11 +8,14 @@ import threading
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from earlyrisk.service.engine.jobs import Job, Request
 from earlyrisk.service.errors import BusyError, UnavailableError
 from earlyrisk.service.limits import Limits
 from earlyrisk.service.stores.contract import UserKey
+
+Lane = Literal["small", "large", "later"]
 
 
 @dataclass
@@ -51,7 +54,7 @@ class Queue:
         self._lines: dict[UserKey, deque[Job]] = {}
         self._changed = threading.Condition()
         self._closed = False
-        self._full_for: set[bool] = set()
+        self._full_for: set[Lane] = set()
 
     @property
     def load(self) -> Load:
@@ -64,8 +67,8 @@ class Queue:
                 raise UnavailableError("The server is stopping; try again.")
             if not self._has_room(request):
                 # The refusal of a very large request says nothing about the next.
-                if not is_small(request) and self._large_load.posts >= request.posts:
-                    self._full_for.add(request.can_wait)
+                if self.load.posts >= request.posts:
+                    self._full_for.add(_lane_of(request))
                 raise BusyError(FULL)
             self._load_of(request).add(request.posts, request.size)
             if request.task:
@@ -76,9 +79,9 @@ class Queue:
                 self._offer(line)
             self._changed.notify()
 
-    def refuse_if_full(self, *, can_wait: bool) -> None:
-        """From when a large request of its kind finds no room, until another is answered."""
-        if can_wait in self._full_for:
+    def refuse_if_full(self, lane: Lane) -> None:
+        """From when a request of that lane finds no room, until any is answered."""
+        if lane in self._full_for:
             raise BusyError(FULL)
 
     def wait(self) -> bool:
@@ -130,8 +133,7 @@ class Queue:
         """Its room is freed first, so that the sender's next request finds it."""
         with self._changed:
             self._load_of(request).add(-request.posts, -request.size)
-            if not is_small(request):
-                self._full_for.clear()
+            self._full_for.clear()
         request.resolve()
 
     def close(self) -> None:
@@ -162,6 +164,10 @@ class Queue:
         else:
             lane = self._later if all(each.request.can_wait for each in line) else self._large
             lane.setdefault(job.request, deque()).append(job)
+
+
+def _lane_of(request: Request) -> Lane:
+    return "small" if is_small(request) else "later" if request.can_wait else "large"
 
 
 def is_small(request: Request) -> bool:

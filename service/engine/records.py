@@ -69,7 +69,7 @@ class StoredPost(msgspec.Struct, array_like=True, omit_defaults=True):
 
     @property
     def content(self) -> str:
-        return Post(self.text, self.title).content
+        return Post(self.text, self.title).content if self.title else self.text.strip()
 
     @property
     def written(self) -> float:

@@ -42,6 +42,7 @@ class Update:
         if self.rebuilds or (change.rescore and needs_rescore(head, detector.name, board)):
             self._recall(change, current)
         self._texts = {seq: post.content for seq, post in (self._earlier | self._new).items()}
+        self._new_spent = self._spent(self._new)
         self._skipped: set[int] = set()
         self._read: list[int] = []
 
@@ -58,8 +59,10 @@ class Update:
 
     def wanted(self) -> list[str]:
         """The vectors that the store may have and, to place history in the set, its dates."""
+        if not self._read:
+            return []
         old = [seq for seq in self._read if seq not in self._new]
-        dated = old and self._spent(self._new)
+        dated = bool(self._new_spent)
         return [*map(self._field, old), *map(records.post_field, old if dated else ())]
 
     def unread(self) -> Iterator[tuple[str, str]]:
@@ -69,17 +72,19 @@ class Update:
                 yield field, self._texts[seq]
 
     def earlier(self) -> Stream:
-        return self._stream(self._earlier)
+        return self._stream(self._earlier, self._spent(self._earlier))
 
     def new(self) -> Stream:
-        spent, state = self._spent(self._new), self.track.state
+        spent, state = self._new_spent, self.track.state
         # An edit is no further post, so it must not make the threshold rise.
         if edits := sum(p.kind == "edit" and seq not in spent for seq, p in self._new.items()):
             self.track.state = replace(state, uncounted=state.uncounted + edits)
-        return self._stream(self._new)
+        return self._stream(self._new, spent)
 
-    def _stream(self, posts: dict[int, StoredPost]) -> Stream:
-        state, spent = self.track.state, self._spent(posts)
+    def _stream(self, posts: dict[int, StoredPost], spent: set[int]) -> Stream:
+        state = self.track.state
+        if not self._read:
+            return Stream(state, list(posts), {}, self._skipped, spent)
         found = {seq: vectors.from_bytes(self._held.fields[self._field(seq)]) for seq in self._read}
         dated = self._held.posts(state.kept) | posts if spent & found.keys() else {}
         dates = {seq: post.written for seq, post in dated.items()}

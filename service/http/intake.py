@@ -119,8 +119,8 @@ async def _judge(
         posts = [(item.user, item.post()) for item in valid(shape, items)]
         return engine.submit(cohort, posts, backfill=backfill)
 
-    if int(request.headers.get("content-length", 0)) > LARGE_BODY:
-        engine.refuse_if_full(backfill=backfill)
+    large = int(request.headers.get("content-length", 0)) > LARGE_BODY
+    engine.refuse_if_full("later" if backfill else "large" if large else "small")
     return await _accepted(request, accept)
 
 

@@ -19,12 +19,17 @@ end
 local held = redis.call('HMGET', record, '.version', '.index', '.feed')
 if (held[1] or '') ~= expected then return 0 end
 
+-- In chunks, here and below, because unpack cannot give more values than Lua's stack holds.
 local entries = held[2] and cmsgpack.unpack(held[2]) or {}
-for i = 12, entries_end, 2 do
-  local slot, entry = ARGV[i], ARGV[i + 1]
-  if entries[slot] then redis.call('ZREM', index, entries[slot]) end
-  redis.call('ZADD', index, 0, entry)
-  entries[slot] = entry
+for start = 12, entries_end, 1000 do
+  local old, new = {}, {}
+  for i = start, math.min(start + 999, entries_end), 2 do
+    local slot, entry = ARGV[i], ARGV[i + 1]
+    old[#old + 1], entries[slot] = entries[slot], entry
+    new[#new + 1], new[#new + 2] = '0', entry
+  end
+  if old[1] then redis.call('ZREM', index, unpack(old)) end
+  redis.call('ZADD', index, unpack(new))
 end
 if appended_end > entries_end then
   local own = held[3] and cmsgpack.unpack(held[3]) or {}
@@ -37,19 +42,20 @@ if appended_end > entries_end then
   end
   redis.call('HSET', record, '.feed', cmsgpack.pack(own))
 end
--- In chunks, because unpack cannot give more values than Lua's stack holds.
 for i = appended_end + 1, removed_end, 1000 do
   redis.call('HDEL', record, unpack(ARGV, i, math.min(i + 999, removed_end)))
+end
+for _, part in ipairs({'.version', token, '.index', cmsgpack.pack(entries)}) do
+  ARGV[#ARGV + 1] = part
 end
 for i = removed_end + 1, #ARGV, 1000 do
   redis.call('HSET', record, unpack(ARGV, i, math.min(i + 999, #ARGV)))
 end
-redis.call('HSET', record, '.version', token, '.index', cmsgpack.pack(entries))
 if not held[1] then
   redis.call('SADD', users, user)
   redis.call('SADD', cohorts, cohort)
 end
 
 redis.call('ZADD', tokens, time[1], token)
-redis.call('ZREMRANGEBYSCORE', tokens, '-inf', time[1] - 300)
+if stride % 16 == 0 then redis.call('ZREMRANGEBYSCORE', tokens, '-inf', time[1] - 300) end
 return 1

@@ -6,6 +6,7 @@ from functools import partial
 from time import monotonic
 from typing import Any
 
+import hiredis
 import redis
 from redis.backoff import ConstantBackoff
 from redis.connection import parse_url
@@ -16,7 +17,17 @@ from earlyrisk.service.stores.redis_cluster import Address, Cluster, Command
 
 _FAILURES = (redis.RedisError, OSError)
 _SILENT_SECONDS = 2
+
+
+class _Packer:
+    """redis-py's own takes each argument through Python first, at five times the cost."""
+
+    def pack(self, name: str, *arguments: Any) -> list[bytes]:
+        return [hiredis.pack_command((*name.split(), *arguments))]
+
+
 _OPTIONS: dict[str, Any] = {
+    "command_packer": _Packer(),
     "protocol": 2,
     "socket_timeout": _SILENT_SECONDS,
     "socket_connect_timeout": _SILENT_SECONDS,

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from sqlite3 import Connection
@@ -43,9 +43,9 @@ class SqliteStore:
         if used > limit and not all(commit.frees for commit in commits):
             raise UnavailableError("The store's disk is full. Make room, or erase or prune.")
         with self._file.writing() as database:
-            return [
-                _erased_since(database, commit) or _apply(database, commit) for commit in commits
-            ]
+            [last] = database.execute("SELECT coalesce(max(id), 0) FROM cells").fetchone()
+            cells, marks = count(last + 1), _marks(database, commits)
+            return [_erased(commit, marks) or _apply(database, commit, cells) for commit in commits]
 
     def cohorts(self) -> dict[str, int]:
         with self._file.reading() as database:
@@ -131,14 +131,20 @@ def _record(database: Connection, key: UserKey, names: Sequence[str] | None) -> 
     return Record(version, fields)
 
 
-def _erased_since(database: Connection, commit: Commit) -> bool:
-    age = commit.age
-    asked = mark_of(*commit.key), mark_of(commit.key.cohort), time.time() - age
-    query = "SELECT * FROM marks WHERE mark IN (?, ?) AND time > ?"
-    return bool(database.execute(query, asked).fetchall())
+def _marks(database: Connection, commits: Sequence[Commit]) -> dict[str, float]:
+    """The erasures since the oldest commit's request came, each with its time by `perf_counter`."""
+    now, offset = time.perf_counter(), time.time() - time.perf_counter()
+    oldest = min([now, *(commit.arrived for commit in commits)])
+    query = "SELECT mark, time - ? FROM marks WHERE time > ?"
+    return dict(database.execute(query, (offset, oldest + offset)))
 
 
-def _apply(database: Connection, commit: Commit) -> bool:
+def _erased(commit: Commit, marks: dict[str, float]) -> bool:
+    own = (mark_of(*commit.key), mark_of(commit.key.cohort)) if marks else ()
+    return any(marks[mark] > commit.arrived for mark in own if mark in marks)
+
+
+def _apply(database: Connection, commit: Commit, cells: Iterator[int]) -> bool:
     user, version, head = _find(database, commit.key)
     if version != commit.expected:
         return False
@@ -150,12 +156,9 @@ def _apply(database: Connection, commit: Commit) -> bool:
         database.execute("INSERT INTO users VALUES (?, ?, ?)", (*commit.key, user))
     for name in commit.removed:
         database.execute("DELETE FROM fields WHERE user = ? AND name = ?", (user, name))
-    [first] = database.execute("SELECT coalesce(max(id), 0) + 1 FROM cells").fetchone()
-    database.executemany("INSERT INTO cells VALUES (?, ?)", zip(count(first), fields.values()))
-    database.executemany(
-        "REPLACE INTO fields VALUES (?, ?, ?)",
-        [(user, name, cell) for cell, name in enumerate(fields, first)],
-    )
+    places = [(user, name, next(cells)) for name in fields]
+    database.executemany("INSERT INTO cells VALUES (?, ?)", [(n, fields[f]) for _, f, n in places])
+    database.executemany("REPLACE INTO fields VALUES (?, ?, ?)", places)
     database.executemany(
         "REPLACE INTO entries VALUES (?, ?, ?, ?)",
         [(cohort, entry, user, slot) for slot, entry in commit.index.items()],

@@ -149,7 +149,7 @@ def test_history_leaves_half_the_room_and_a_full_queue_refuses_before_a_body_is_
     with pytest.raises(BusyError):
         history(queue, *map(str, range(60)))
     with pytest.raises(BusyError):
-        queue.refuse_if_full(can_wait=True)
-    queue.refuse_if_full(can_wait=False)
+        queue.refuse_if_full("later")
+    queue.refuse_if_full("large")
     queue.finish(queue.take_large())
-    queue.refuse_if_full(can_wait=True)
+    queue.refuse_if_full("later")
