@@ -23,7 +23,8 @@ class _Packer:
     """redis-py's own takes each argument through Python first, at five times the cost."""
 
     def pack(self, name: str, *arguments: Any) -> list[bytes]:
-        return [hiredis.pack_command((*name.split(), *arguments))]
+        command: Any = (*name.split(), *arguments)
+        return [hiredis.pack_command(command)]
 
 
 _OPTIONS: dict[str, Any] = {
