@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 
 import pytest
+import torch
 
 from earlyrisk.model.corpus import Post
 from earlyrisk.service.errors import BusyError, InvalidError, TooLargeError
@@ -156,3 +157,22 @@ def test_each_post_is_embedded_once_and_work_does_not_grow_with_history(
     assert len(fields) <= 2 + 4 + 4  # The head, an id, and the sets of `recent` and `ig`.
     served.client.attributions("ann", 41, "b")
     assert encoded == [RISKY]
+
+
+def test_a_pass_that_runs_out_of_gpu_memory_is_halved_until_it_fits(serve, detector, monkeypatch):
+    encode = detector.model.encoder.encode
+
+    def cramped(texts):
+        if len(texts) > 3:
+            raise torch.OutOfMemoryError
+        return encode(texts)
+
+    monkeypatch.setattr(detector.model.encoder, "encode", cramped)
+    assert [each.seq for each in serve().client.send(crowd(40))] == [1] * 40
+
+
+def test_both_probes_fail_once_the_models_thread_has_ended(serve):
+    served = serve()
+    served.engine._queue.close()
+    until(lambda: not served.engine.alive)
+    assert [served.http.get(path).status_code for path in ("/healthz", "/readyz")] == [503, 503]
