@@ -161,6 +161,12 @@ class Client:
         """The alerts after `cursor`. Keep the page's `next` for the next call."""
         return self._ask(schema.AlertPage, "GET", "alerts", cursor=cursor, limit=limit)
 
+    def alert_pages(self) -> Iterator[schema.AlertPage]:
+        """The whole feed so far. The last page is empty, and its `next` is the feed's end."""
+        yield (page := self.alerts(limit=1_000))
+        while page.alerts:
+            yield (page := self.alerts(page.next, limit=1_000))
+
     def alerts_of(self, user: str) -> list[schema.Alert]:
         return self._ask(schema.Alerts, "GET", f"users/{_segment(user)}/alerts").alerts
 

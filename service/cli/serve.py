@@ -111,8 +111,8 @@ def serve(
         log.info("Device: %s", chosen)
         log.info("Store: %s", "Redis" if redis_url else f"SQLite in {data_folder(data_dir)}")
         log.info("Durability: %s", store.durability)
+        cohorts = [cohort.name for cohort in engine.reader.cohorts()]
         for name in engine.reader.boards:
-            cohorts = [cohort.name for cohort in engine.reader.cohorts()]
             if count := sum(engine.reader.unranked(cohort, name) for cohort in cohorts):
                 log.warning("%s ranks %d users only after `earlyrisk rescore`.", name, count)
         log.info("Serving on %s", server.address(listener))

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -61,10 +62,8 @@ class Forwarder:
                     time.sleep(interval)
 
     def _pass_over_all(self) -> None:
-        page = self._client.alerts(limit=1_000)
-        while page.alerts:
-            page = self._client.alerts(page.next, limit=1_000)
-        self._save(page.next)
+        [last] = deque(self._client.alert_pages(), maxlen=1)
+        self._save(last.next)
 
     def _save(self, cursor: str) -> None:
         self._place.cursor = cursor

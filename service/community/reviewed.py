@@ -1,7 +1,6 @@
 """Reviewed users as a corpus that `train` reads."""
 
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -10,7 +9,7 @@ from earlyrisk.model.errors import SettingError
 from earlyrisk.model.files import replacing
 from earlyrisk.service.client import Client
 from earlyrisk.service.errors import NotFoundError
-from earlyrisk.service.schema import Alert, HeldPost
+from earlyrisk.service.schema import HeldPost
 
 
 def export(client: Client, detector: str, out: Path) -> Counter[int]:
@@ -20,7 +19,7 @@ def export(client: Client, detector: str, out: Path) -> Counter[int]:
     posts are those up to the last review that says so: nobody has judged the later ones.
     """
     judged: dict[str, tuple[int, int]] = {}
-    for alert in _all_alerts(client):
+    for alert in (alert for page in client.alert_pages() for alert in page.alerts):
         if alert.detector == detector and alert.review:
             own = int(alert.review.outcome == "confirmed"), alert.review.seq
             judged[alert.user] = max(own, judged.get(alert.user, own))
@@ -35,13 +34,6 @@ def export(client: Client, detector: str, out: Path) -> Counter[int]:
                 row = {"user": user, "id": post.id, "date": post.date, "title": post.title}
                 file.write(msgspec.json.encode(row | {"text": post.text, "label": label}) + b"\n")
     return labels
-
-
-def _all_alerts(client: Client) -> Iterator[Alert]:
-    cursor = None
-    while (page := client.alerts(cursor, limit=1_000)).alerts:
-        yield from page.alerts
-        cursor = page.next
 
 
 def _reviewed_posts(client: Client, user: str, seq: int) -> list[HeldPost]:

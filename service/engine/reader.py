@@ -70,9 +70,11 @@ class Reader:
         )
 
     def user(self, key: UserKey) -> schema.User:
-        head, alerts = with_user(
-            self._store, key, lambda held: (held.head, held.alerts(held.head.alerts))
-        )
+        def read(held: Held) -> tuple[records.Head, dict[str, schema.Alert]]:
+            latest = [track.alert for track in held.head.tracks.values() if track.alert]
+            return held.head, held.alerts(latest)
+
+        head, alerts = with_user(self._store, key, read)
         standings = []
         for name, track in head.tracks.items():
             rank, state, alert = None, track.state, alerts.get(track.alert or "")
